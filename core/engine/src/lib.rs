@@ -1,0 +1,1 @@
+//! Dispatch, the sync chain, queue workers, actions and management.

@@ -1,0 +1,1 @@
+//! Child processes, QuickJS and outgoing HTTP.

@@ -1,0 +1,1 @@
+//! Memory stores, recall, ingestion and dreaming.

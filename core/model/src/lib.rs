@@ -1,0 +1,1 @@
+//! Events, hook declarations, matching and payload mapping, with no I/O.
