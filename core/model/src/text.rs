@@ -1,0 +1,18 @@
+//! Small helpers for messages that people read.
+
+/// The known word that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = clip(word, 100).to_lowercase();
+    let closeness = |other: &str| strsim::jaro_winkler(&word, &other.to_lowercase());
+    known.into_iter().max_by(|a, b| closeness(a).total_cmp(&closeness(b)))
+}
+
+/// At most the first `bytes` bytes, cut between characters.
+pub fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// At most the last `bytes` bytes, cut between characters.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
