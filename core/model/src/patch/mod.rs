@@ -1,0 +1,7 @@
+//! What a sync hook answers, and how its patch changes an event's data.
+
+mod path;
+mod reply;
+
+pub use path::normalise_path;
+pub use reply::{BadReply, MAX_REPLY_BYTES, Reply};
