@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod agh;
+pub mod api;
 pub mod catalog;
 pub mod error;
 pub mod event;
