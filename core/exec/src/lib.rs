@@ -1,1 +1,5 @@
-//! Child processes, QuickJS and outgoing HTTP.
+//! The three ways in which a hook runs something: child processes, QuickJS and outgoing HTTP.
+
+pub mod mask;
+pub mod process;
+pub mod script;

@@ -1,0 +1,85 @@
+//! Runs the body of a JavaScript function of `event` in QuickJS, with no I/O and no state between calls.
+//!
+//! A script first runs on a thread of its own, in an interpreter made for that one call. Once it has proved quick it
+//! runs on the caller's thread, in a warm interpreter whose globals are frozen. If it does not succeed there within a
+//! short slice, whatever the reason, it starts again the first way. Scripts have no effects, so nobody can tell.
+
+mod interpreter;
+#[cfg(test)]
+mod tests;
+mod warm;
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+use interpreter::{Interpreter, Limits};
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::{Semaphore, oneshot};
+
+const LIMITS: Limits = Limits { memory: 128 << 20, stack: 4 << 20 };
+/// A script that finishes within this may run on the caller's thread.
+const SLICE: Duration = Duration::from_millis(2);
+/// Each script has threads of its own, so that an endless one keeps no other waiting.
+const THREADS_PER_SCRIPT: usize = 4;
+const MOST_SCRIPTS: usize = 4096;
+
+/// What all threads know of one script.
+struct Record {
+    quick: AtomicBool,
+    threads: Arc<Semaphore>,
+}
+
+/// Checks the syntax.
+pub fn check(source: &str) -> Result<(), String> {
+    let limits = Limits { stack: 512 << 10, ..LIMITS };
+    Interpreter::new(limits)?.until(Instant::now() + Duration::from_secs(1)).compile(source, false).map(drop)
+}
+
+/// What the script returned, as JSON. Returning nothing gives null.
+pub async fn run(source: &str, event_json: Vec<u8>, timeout: Duration) -> Result<Value, String> {
+    if let Some(reply) = warm::try_call(source, &event_json, SLICE.min(timeout)) {
+        return Ok(reply);
+    }
+    let outcome = tokio::time::timeout(timeout, run_apart(source, event_json, Instant::now() + timeout)).await;
+    outcome.unwrap_or_else(|_| Err(interpreter::TIMED_OUT.into()))
+}
+
+async fn run_apart(source: &str, event_json: Vec<u8>, deadline: Instant) -> Result<Value, String> {
+    let record = record_of(source);
+    let place = record.threads.clone().acquire_owned().await;
+    let source = source.to_owned();
+    let (sender, outcome) = oneshot::channel();
+    let work = move || {
+        let _place = place;
+        let outcome = Interpreter::new(LIMITS).and_then(|interpreter| {
+            let function = interpreter.until(deadline).compile(&source, false)?;
+            let start = Instant::now();
+            let outcome = interpreter.call(&function, event_json);
+            record.quick.store(outcome.is_ok() && start.elapsed() < SLICE, Relaxed);
+            outcome
+        });
+        // The caller may have given up.
+        let _ = sender.send(outcome);
+    };
+    let thread = thread::Builder::new().name("script".into()).stack_size(2 * LIMITS.stack);
+    thread.spawn(work).map_err(|error| format!("the script could not start: {error}"))?;
+    outcome.await.map_err(|_| "the script's interpreter failed")?
+}
+
+fn record_of(source: &str) -> Arc<Record> {
+    static RECORDS: LazyLock<Mutex<HashMap<String, Arc<Record>>>> = LazyLock::new(Mutex::default);
+    let mut records = RECORDS.lock();
+    if records.len() >= MOST_SCRIPTS {
+        records.retain(|_, record| Arc::strong_count(record) > 1);
+    }
+    let new = || Record { quick: AtomicBool::new(false), threads: Arc::new(Semaphore::new(THREADS_PER_SCRIPT)) };
+    records.entry(source.to_owned()).or_insert_with(|| Arc::new(new())).clone()
+}
