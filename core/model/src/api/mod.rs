@@ -4,6 +4,7 @@ mod access;
 mod events;
 mod files;
 mod hooks;
+pub mod memory;
 mod runs;
 mod stats;
 
