@@ -1,6 +1,7 @@
 //! The bodies of the API. REST, the CLI and MCP all speak these.
 
 mod access;
+mod endpoints;
 mod events;
 mod files;
 mod hooks;
@@ -9,6 +10,7 @@ mod runs;
 mod stats;
 
 pub use access::*;
+pub use endpoints::*;
 pub use events::*;
 pub use files::*;
 pub use hooks::*;
