@@ -1,1 +1,3 @@
-//! import
+//! Moving in from adnanh/webhook.
+
+pub mod payload;
