@@ -16,3 +16,12 @@ pub fn clip(text: &str, bytes: usize) -> &str {
 pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
+
+/// A template that gives exactly this text.
+pub fn literal(text: &str) -> String {
+    if ["{{", "{%", "{#"].iter().any(|mark| text.contains(mark)) {
+        text.replace('{', "{{ '{' }}")
+    } else {
+        text.to_owned()
+    }
+}

@@ -82,7 +82,7 @@ impl Rule {
 /// The values that a key stands for in this event. Where the two spellings differ there are several, and any may match.
 fn values<'a>(key: &str, event: &'a Event, root: Option<&'a str>) -> Vec<&'a str> {
     let at = |pointer| event.data.pointer(pointer).and_then(Value::as_str);
-    let (namespace, short_name) = event.text("tool_id").and_then(|id| id.rsplit_once("__")).unzip();
+    let (namespace, short_name) = super::input::split_tool(event);
     let found: &[Option<&str>] = match key {
         "workspace_id" => &[event.text(key), Some(&event.workspace)],
         "workspace_root" => &[event.text("workspace"), root],

@@ -4,4 +4,5 @@ mod path;
 mod reply;
 
 pub use path::normalise_path;
+pub(crate) use reply::salvage;
 pub use reply::{BadReply, MAX_REPLY_BYTES, Reply};

@@ -56,10 +56,7 @@ impl Reply {
                 Err(error) => format!("the reply is not JSON ({error}); write logs to standard error"),
             }
         };
-        let mut found = Map::new();
-        // Reading stops at the fault, and what came before it is kept.
-        let _ = serde_json::Deserializer::from_slice(text).deserialize_map(Salvage(&mut found));
-        Err(BadReply { error, deny: deny_of(&found), stderr: None })
+        Err(BadReply { error, deny: deny_of(&salvage(text, &["decision", "reason"])), stderr: None })
     }
 
     /// Reads what a script or a block returned.
@@ -128,8 +125,15 @@ pub(super) fn weight(value: &Value) -> usize {
     }
 }
 
-/// Collects the decision and the reason from an object that may be cut short.
-struct Salvage<'a>(&'a mut Map<String, Value>);
+/// Collects these keys from an object that may be cut short.
+pub(crate) fn salvage(text: &[u8], keys: &[&str]) -> Map<String, Value> {
+    let mut found = Map::new();
+    // Reading stops at the fault, and what came before it is kept.
+    let _ = serde_json::Deserializer::from_slice(text).deserialize_map(Salvage(&mut found, keys));
+    found
+}
+
+struct Salvage<'a>(&'a mut Map<String, Value>, &'a [&'a str]);
 
 impl<'de> Visitor<'de> for Salvage<'_> {
     type Value = ();
@@ -140,7 +144,7 @@ impl<'de> Visitor<'de> for Salvage<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key::<String>()? {
-            if key == "decision" || key == "reason" {
+            if self.1.contains(&key.as_str()) {
                 self.0.insert(key, map.next_value()?);
             } else {
                 map.next_value::<IgnoredAny>()?;
