@@ -1,0 +1,224 @@
+//! Goes through a parsed script and collects the commands that it would run.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::expand::Value;
+use super::syntax::{self, Assignment, Document, MAX_DEPTH, Node, Redirect, Simple, Word};
+use super::{Command, Line, mentions};
+use crate::text::clip;
+
+/// The text that one line may produce and have read again, through variables, loops, wrappers and inner scripts.
+const MAX_WORK: usize = 16 << 20;
+
+/// A loop with at most this many values is walked once for each.
+const MAX_UNROLLED: usize = 16;
+
+/// The error is a limit that was passed.
+pub type Walked<T> = Result<T, String>;
+
+pub struct Walk<'t> {
+    text: &'t str,
+    pub line: Line,
+    /// The variables that the line itself sets. `None` is one that it sets more than once.
+    pub variables: HashMap<String, Option<Vec<Value>>>,
+    pub depth: usize,
+    work: usize,
+    unrolling: bool,
+}
+
+/// What a command inherits from the place where it stands.
+#[derive(Clone, Copy)]
+pub struct Place<'p> {
+    pub documents: &'p [Document<'p>],
+    pub stdin: &'p Value,
+}
+
+pub fn line(text: &str) -> Walked<Line> {
+    let script = syntax::script(text, 0)?;
+    let mut walk = Walk { text, line: Line::default(), variables: HashMap::new(), depth: 0, work: 0, unrolling: false };
+    walk.list(&script.nodes, Place { documents: &script.documents, stdin: &Value::default() })?;
+    Ok(walk.line)
+}
+
+impl Walk<'_> {
+    /// Counts a piece of text, and the room that holding it takes, against the line's limit.
+    pub fn spend(&mut self, bytes: usize) -> Walked<()> {
+        self.work += bytes + 64;
+        if self.work > MAX_WORK { Err("it expands to more than 16 MiB".into()) } else { Ok(()) }
+    }
+
+    pub fn nested<T>(&mut self, walk: impl FnOnce(&mut Self) -> Walked<T>) -> Walked<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(syntax::too_deep());
+        }
+        self.spend(0)?;
+        self.depth += 1;
+        let walked = walk(self);
+        self.depth -= 1;
+        walked
+    }
+
+    /// Walks text that is run as a script. One that cannot be parsed leaves the rest of the line readable.
+    pub fn script(&mut self, text: &str, stdin: &Value) -> Walked<Value> {
+        self.spend(text.len())?;
+        match syntax::script(text, self.depth) {
+            Ok(script) => self.list(&script.nodes, Place { documents: &script.documents, stdin }),
+            Err(why) => Ok(self.unread(why)),
+        }
+    }
+
+    fn unread(&mut self, why: String) -> Value {
+        self.line.unread.get_or_insert(why);
+        Value::default()
+    }
+
+    /// Returns what the commands print.
+    pub fn list(&mut self, nodes: &[Node], place: Place) -> Walked<Value> {
+        let first = self.line.commands.len();
+        let mut output = Value::known(String::new());
+        for node in nodes {
+            let printed = self.nested(|walk| walk.node(node, place))?;
+            output.text += &printed.text;
+            output.known &= printed.known;
+        }
+        output.makers = first..self.line.commands.len();
+        Ok(output)
+    }
+
+    fn node(&mut self, node: &Node, place: Place) -> Walked<Value> {
+        match node {
+            Node::Simple(simple) => self.simple(simple, place),
+            Node::Pipeline(stages) => {
+                let first = self.line.commands.len();
+                let mut flow = None;
+                for stage in stages {
+                    let printed = self.node(stage, Place { stdin: flow.as_ref().unwrap_or(place.stdin), ..place })?;
+                    flow = Some(Value { makers: first..self.line.commands.len(), ..printed });
+                }
+                Ok(flow.unwrap_or_default())
+            }
+            Node::Compound { variable, words, body, redirects } => {
+                let (stdin, files) = self.redirects(redirects, place)?;
+                self.only_redirects(files);
+                let place = Place { stdin: stdin.as_ref().unwrap_or(place.stdin), ..place };
+                let values = self.fields(words, place)?;
+                match variable {
+                    Some(name) => self.for_each(name, values, body, place),
+                    None => self.list(body, place),
+                }
+            }
+            Node::Function { name, body } => {
+                self.line.has_effects = true;
+                self.spend(self.text.len() / 16)?;
+                // A function that nothing else names never runs.
+                if mentions(self.text, name).take(2).count() != 1 {
+                    self.node(body, place)?;
+                }
+                Ok(Value::known(String::new()))
+            }
+        }
+    }
+
+    fn for_each(&mut self, name: &str, values: Vec<Value>, body: &[Node], place: Place) -> Walked<Value> {
+        self.line.has_effects |= changes_what_runs(name);
+        if self.unrolling || !(1..=MAX_UNROLLED).contains(&values.len()) {
+            self.variables.insert(name.into(), None);
+            return self.list(body, place);
+        }
+        self.unrolling = true;
+        for value in values {
+            self.variables.insert(name.into(), Some(vec![value]));
+            self.list(body, place)?;
+        }
+        self.unrolling = false;
+        Ok(Value::default())
+    }
+
+    fn simple(&mut self, simple: &Simple, place: Place) -> Walked<Value> {
+        let argv = self.fields(&simple.words, place)?;
+        for assignment in &simple.assignments {
+            self.assignment(assignment, place)?;
+        }
+        let (stdin, files) = self.redirects(&simple.redirects, place)?;
+        if argv.is_empty() {
+            self.only_redirects(files);
+            return Ok(Value::known(String::new()));
+        }
+        let source: Arc<str> = clip(simple.source, 500).into();
+        self.launch(&argv, &source, &files, stdin.as_ref().unwrap_or(place.stdin))
+    }
+
+    fn assignment(&mut self, assignment: &Assignment, place: Place) -> Walked<()> {
+        let values = match assignment.values.as_slice() {
+            [word] if !assignment.array => vec![self.joined(word, place)?],
+            words => self.fields(words, place)?,
+        };
+        self.assign(assignment.name, Some(values).filter(|_| !assignment.append));
+        Ok(())
+    }
+
+    /// Branches are not followed, so a variable with two different values has no known one.
+    pub fn assign(&mut self, name: &str, values: Option<Vec<Value>>) {
+        self.line.has_effects |= changes_what_runs(name);
+        let is_same = self.variables.get(name).is_none_or(|earlier| *earlier == values);
+        self.variables.insert(name.into(), values.filter(|_| is_same));
+    }
+
+    /// Returns the new standard input, if there is one, and the files that are named.
+    fn redirects(&mut self, redirects: &[Redirect], place: Place) -> Walked<(Option<Value>, Vec<String>)> {
+        let (mut stdin, mut files) = (None, Vec::new());
+        for redirect in redirects {
+            match redirect {
+                Redirect::HereString(word) => stdin = Some(self.joined(word, place)?),
+                Redirect::HereDocument(index) => stdin = Some(self.document(&place.documents[*index], place)?),
+                Redirect::Read(word) => stdin = Some(self.file(word, place, &mut files)?.contents()),
+                Redirect::Write(word) => _ = self.file(word, place, &mut files)?,
+                Redirect::Duplicate(word) => {
+                    let target = self.joined(word, place)?.text;
+                    if !target.bytes().all(|b| b.is_ascii_digit() || b == b'-') {
+                        files.push(target);
+                    }
+                }
+            }
+        }
+        let is_file = |name: &String| !matches!(name.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr");
+        self.line.has_effects |= files.iter().any(is_file);
+        Ok((stdin, files))
+    }
+
+    fn file(&mut self, word: &Word, place: Place, files: &mut Vec<String>) -> Walked<Value> {
+        let name = self.joined(word, place)?;
+        files.push(name.text.clone());
+        Ok(name)
+    }
+
+    fn only_redirects(&mut self, redirects: Vec<String>) {
+        if let Some(first) = redirects.iter().find(|name| *name != "/dev/null") {
+            let source = format!("a redirection of {}", clip(first, 500)).into();
+            self.line.commands.push(Command { redirects, source, ..Command::default() });
+        }
+    }
+
+    fn document(&mut self, document: &Document, place: Place) -> Walked<Value> {
+        self.spend(document.body.len())?;
+        if !document.expands {
+            return Ok(Value::known(document.body.into()));
+        }
+        match syntax::document(document.body, self.depth) {
+            Ok((word, documents)) => self.joined(&word, Place { documents: &documents, stdin: place.stdin }),
+            Err(why) => Ok(self.unread(why)),
+        }
+    }
+}
+
+/// Whether setting this variable can make a harmless program run other code.
+fn changes_what_runs(name: &str) -> bool {
+    const STARTS: &[&str] = &["LD_", "DYLD_", "GIT_", "BASH", "XDG_", "LESS", "PYTHON", "PERL", "RUBY", "NPM_CONFIG_"];
+    const ENDS: &[&str] =
+        &["PATH", "HOME", "PAGER", "EDITOR", "COMMAND", "OPTIONS", "OPTS", "FLAGS", "WRAPPER", "ASKPASS", "CONFIG"];
+    let name = name.to_ascii_uppercase();
+    matches!(name.as_str(), "ENV" | "IFS" | "PS4" | "SHELL" | "VISUAL" | "BROWSER" | "CC" | "CXX" | "RUSTC")
+        || STARTS.iter().any(|start| name.starts_with(start))
+        || ENDS.iter().any(|end| name.ends_with(end))
+}
