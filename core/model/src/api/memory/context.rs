@@ -1,7 +1,5 @@
 //! Context assembly: sources say what to read, and rules say which sources apply.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -16,11 +14,11 @@ pub struct ContextRequest {
     pub input: Option<String>,
     /// `scope.*` in rules and steps.
     #[serde(alias = "scope_variables")]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub scope_variables: Fields,
     /// `addVar.*` in rules and steps.
     #[serde(alias = "additional_variables")]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub additional_variables: Fields,
     /// Sources to read beside those that rules pick. Defaults to the built-in `notes`.
     #[serde(alias = "explicit_memory")]

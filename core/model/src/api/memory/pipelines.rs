@@ -1,7 +1,5 @@
 //! Ingestion pipelines: a trigger, processors that run in order, and routes into the stores.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -32,7 +30,7 @@ pub struct Pipeline {
     pub trigger: Option<String>,
     /// More filters for the trigger, as in a hook's `when`.
     #[serde(default, rename = "triggerConfig", alias = "trigger_config", skip_serializing_if = "Fields::is_empty")]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub trigger_config: Fields,
     #[serde(default)]
     pub processors: Vec<PipelineStep>,
@@ -65,11 +63,11 @@ pub struct PipelineStep {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<String>,
     #[serde(default, alias = "config", skip_serializing_if = "Fields::is_empty")]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub params: Fields,
     /// Params can also stand on the step itself.
     #[serde(flatten)]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub inline: Fields,
 }
 

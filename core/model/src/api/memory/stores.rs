@@ -1,7 +1,5 @@
 //! Episodic events, key-value records, vectors and graphs.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -142,7 +140,7 @@ pub struct VectorIn {
     pub text: Option<String>,
     pub vector: Option<Vec<f32>>,
     #[serde(default)]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub metadata: Fields,
 }
 
@@ -158,7 +156,7 @@ pub struct VectorsStored {
 pub struct VectorItem {
     pub id: String,
     pub text: Option<String>,
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub metadata: Fields,
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Time,
@@ -185,7 +183,7 @@ pub struct VectorQuery {
     pub min_score: Option<f64>,
     /// Only items whose metadata has these values.
     #[serde(default)]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub filter: Fields,
 }
 
@@ -200,7 +198,7 @@ pub struct GraphNode {
     #[serde(default)]
     pub name: String,
     #[serde(default)]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub attributes: Fields,
 }
 
@@ -215,7 +213,7 @@ pub struct GraphEdge {
     pub from: String,
     pub to: String,
     #[serde(default)]
-    #[schema(value_type = HashMap<String, Value>)]
+    #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub attributes: Fields,
 }
 
