@@ -6,6 +6,7 @@ pub mod api;
 pub mod catalog;
 pub mod error;
 pub mod event;
+pub mod guards;
 pub mod hook;
 pub mod id;
 pub mod import;

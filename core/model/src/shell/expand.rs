@@ -64,7 +64,7 @@ impl AsRef<str> for Value {
     }
 }
 
-impl Walk<'_> {
+impl Walk {
     /// Expands words, with splitting and braces.
     pub fn fields(&mut self, words: &[Word], place: Place) -> Walked<Vec<Value>> {
         let mut fields = Vec::with_capacity(words.len());

@@ -6,22 +6,22 @@ use super::arguments::{Arg, Options, Scan};
 use super::expand::Value;
 use super::syntax::name_length;
 use super::walk::{Walk, Walked};
-use super::wrappers::{self, Rest, Wrapper};
-use super::{Command, output};
+use super::{Command, output, wrappers};
+use crate::patch::normalise_path;
 
 /// A program named by any other path is not the one that an `allow` rule means.
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"];
 
 /// A command that is being followed.
 #[derive(Clone, Copy)]
-struct Call<'c> {
-    args: &'c [Value],
-    source: &'c Arc<str>,
-    files: &'c [String],
-    stdin: &'c Value,
+pub struct Call<'c> {
+    pub args: &'c [Value],
+    pub source: &'c Arc<str>,
+    pub files: &'c [String],
+    pub stdin: &'c Value,
 }
 
-impl Walk<'_> {
+impl Walk {
     /// Returns what the command prints.
     pub fn launch(&mut self, argv: &[Value], source: &Arc<str>, files: &[String], stdin: &Value) -> Walked<Value> {
         let Some((path, args)) = argv.split_first() else { return Ok(Value::default()) };
@@ -47,6 +47,10 @@ impl Walk<'_> {
             self.mark_run(path)?;
         }
         let call = Call { args, source, files, stdin };
+        self.call_function(&path.text, call)?;
+        if folder.is_some() && self.written_script(path).is_some_and(is_shell_script) {
+            self.run_file(Some(path), stdin)?;
+        }
         match program {
             "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" | "$SHELL" | "${SHELL}" => {
                 self.shell(call)?
@@ -63,6 +67,12 @@ impl Walk<'_> {
             }
             "read" | "unset" => args.iter().for_each(|arg| self.assign(&arg.text, None)),
             "set" if args.first().is_some_and(|arg| arg.text == "--") => self.positionals(&args[1..], 1),
+            "shift" => {
+                let count = args.first().and_then(|count| count.text.parse().ok()).unwrap_or(1);
+                let values = self.variables.remove("@").flatten().unwrap_or_default();
+                self.spend(values.iter().map(|value| value.text.len() + 64).sum())?;
+                self.positionals(values.get(count..).unwrap_or_default(), 1);
+            }
             "find" | "gfind" => self.embedded(call, &["-exec", "-execdir", "-ok", "-okdir"])?,
             "fd" | "fdfind" => self.embedded(call, &["-x", "--exec", "-X", "--exec-batch"])?,
             "perl" | "ruby" | "node" | "php" => self.interpreter(call)?,
@@ -78,8 +88,24 @@ impl Walk<'_> {
         Ok(printed)
     }
 
-    fn start(&mut self, argv: &[Value], call: Call) -> Walked<()> {
+    pub fn start(&mut self, argv: &[Value], call: Call) -> Walked<()> {
         self.nested(|walk| walk.launch(argv, call.source, call.files, call.stdin)).map(drop)
+    }
+
+    /// A function is out of reach while it runs, so recursion ends.
+    fn call_function(&mut self, name: &str, call: Call) -> Walked<()> {
+        let Some((name, body)) = self.functions.remove_entry(name) else { return Ok(()) };
+        let outer = self.variables.remove("@").flatten().unwrap_or_default();
+        self.spend(outer.iter().map(|value| value.text.len() + 64).sum())?;
+        self.positionals(call.args, 1);
+        self.script(&body, call.stdin)?;
+        self.positionals(&outer, 1);
+        self.functions.entry(name).or_insert(body);
+        Ok(())
+    }
+
+    fn written_script(&self, file: &Value) -> Option<&Value> {
+        self.written.get(&normalise_path(&file.text, None))
     }
 
     fn mark_run(&mut self, code: &Value) -> Walked<()> {
@@ -89,15 +115,19 @@ impl Walk<'_> {
     }
 
     /// A substitution that cannot be known stays in the text, where it is marked if it stands for a command.
-    fn run_text(&mut self, script: &Value, stdin: &Value) -> Walked<()> {
+    pub fn run_text(&mut self, script: &Value, stdin: &Value) -> Walked<()> {
         self.script(&script.text, stdin).map(drop)
     }
 
     /// Runs a script file, or standard input when there is none.
-    fn run_file(&mut self, file: Option<&Value>, stdin: &Value) -> Walked<()> {
+    pub fn run_file(&mut self, file: Option<&Value>, stdin: &Value) -> Walked<()> {
         self.line.has_effects |= file.is_none();
         match file.filter(|file| !is_stdin(file)) {
-            Some(file) if file.piped.is_none() => Ok(()),
+            // Taken out, so that a script which runs itself ends.
+            Some(file) if file.piped.is_none() => match self.written.remove(&normalise_path(&file.text, None)) {
+                Some(script) => self.mark_run(&script).and_then(|()| self.run_text(&script, stdin)),
+                None => Ok(()),
+            },
             Some(file) => self.mark_run(file).and_then(|()| self.run_text(&file.contents(), stdin)),
             None => self.mark_run(stdin).and_then(|()| self.run_text(stdin, &Value::default())),
         }
@@ -142,7 +172,7 @@ impl Walk<'_> {
     }
 
     /// Takes `name=value`, and says whether the argument was that.
-    fn declare(&mut self, arg: &Value) -> bool {
+    pub fn declare(&mut self, arg: &Value) -> bool {
         let (name, rest) = arg.text.split_at(name_length(&arg.text));
         let Some(value) = rest.strip_prefix('=').filter(|_| !name.is_empty()) else { return false };
         self.assign(name, Some(vec![arg.with_text(value)]));
@@ -168,103 +198,15 @@ impl Walk<'_> {
         }
         self.mark_run(call.stdin)
     }
-
-    /// Commands among the arguments, each from one of `openers` to `;` or `{} +`.
-    fn embedded(&mut self, call: Call, openers: &[&str]) -> Walked<()> {
-        let mut rest = call.args;
-        while let Some(at) = rest.iter().position(|arg| openers.contains(&arg.text.as_str())) {
-            rest = &rest[at + 1..];
-            let ends = |at: &usize| rest[*at].text == ";" || rest[*at].text == "+" && rest[at - 1].text == "{}";
-            let (argv, after) = rest.split_at((1..rest.len()).find(ends).unwrap_or(rest.len()));
-            self.start(argv, call)?;
-            rest = after;
-        }
-        Ok(())
-    }
-
-    fn wrapper(&mut self, wrapper: &Wrapper, call: Call) -> Walked<()> {
-        let (mut skip, mut rest, mut starts_shell) = (wrapper.operands, &call.args[..0], wrapper.bare_shell);
-        let mut placeholder = None;
-        for arg in Scan::new(call.args, wrapper.options) {
-            match arg {
-                Arg::Option(name, _) if name.is_in(wrapper.inert) || name.is_in("--help --version") => return Ok(()),
-                Arg::Option(name, Some((at, text))) if name.is_in(wrapper.script) => {
-                    let mut script = vec![call.args[at].with_text(text)];
-                    if wrapper.rest == Rest::Environment {
-                        script.extend_from_slice(&call.args[at + 1..]);
-                    }
-                    self.run_text(&Value::join(&script), call.stdin)?;
-                    if wrapper.rest != Rest::Nothing {
-                        return Ok(());
-                    }
-                    starts_shell = false;
-                }
-                Arg::Option(name, _) if name.is_in(wrapper.shell) => starts_shell = true,
-                Arg::Option(name, _) if name.is_in(wrapper.direct) => skip = 0,
-                Arg::Option(name, value) if name.is_in("-I -i --replace") => {
-                    placeholder = Some(value.map_or("{}", |(_, text)| text));
-                }
-                Arg::Option(..) => {}
-                Arg::Operand(_) if wrapper.rest == Rest::Nothing => {}
-                Arg::Operand(_) if skip > 0 => skip -= 1,
-                Arg::Operand(at) if call.args[at].text == "-" => {}
-                Arg::Operand(at) if wrapper.rest == Rest::Environment && self.declare(&call.args[at]) => {}
-                Arg::Operand(at) => {
-                    rest = after_dashes(&call.args[at..]);
-                    break;
-                }
-            }
-        }
-        match wrapper.rest {
-            _ if rest.is_empty() && starts_shell => self.run_file(None, call.stdin),
-            _ if rest.is_empty() && wrapper.rest != Rest::Jobs => Ok(()),
-            Rest::Script => self.run_text(&Value::join(rest), call.stdin),
-            Rest::Environment if starts_shell && rest.len() == 1 => self.run_text(&rest[0], call.stdin),
-            Rest::Jobs => self.jobs(rest, call),
-            Rest::Input => self.with_input(rest, placeholder, call),
-            Rest::Command | Rest::Environment | Rest::Nothing => self.start(rest, call),
-        }
-    }
-
-    /// `xargs`: input that is known becomes arguments.
-    fn with_input(&mut self, argv: &[Value], placeholder: Option<&str>, call: Call) -> Walked<()> {
-        let input = if call.stdin.known { call.stdin.text.trim() } else { "" };
-        let call = Call { stdin: &Value::default(), ..call };
-        let mut argv = argv.to_vec();
-        match placeholder.filter(|placeholder| !placeholder.is_empty()) {
-            Some(placeholder) if !input.is_empty() => {
-                for item in input.lines() {
-                    let mut filled = Vec::new();
-                    for arg in &argv {
-                        self.spend(arg.text.matches(placeholder).count().saturating_mul(item.len()))?;
-                        filled.push(arg.with_text(&arg.text.replace(placeholder, item)));
-                    }
-                    self.start(&filled, call)?;
-                }
-                return Ok(());
-            }
-            _ => {
-                for item in shlex::Shlex::new(input) {
-                    self.spend(item.len())?;
-                    argv.push(Value::known(item));
-                }
-            }
-        }
-        self.start(&argv, call)
-    }
-
-    /// GNU `parallel`: a script before `:::`, or else one in each argument after it or each line of input.
-    fn jobs(&mut self, rest: &[Value], call: Call) -> Walked<()> {
-        match rest.iter().position(|arg| arg.text.starts_with(":::")).unwrap_or(rest.len()) {
-            _ if rest.is_empty() => self.run_file(None, call.stdin),
-            0 => rest[1..].iter().try_for_each(|job| self.run_text(job, call.stdin)),
-            end => self.run_text(&Value::join(&rest[..end]), call.stdin),
-        }
-    }
 }
 
-fn after_dashes(args: &[Value]) -> &[Value] {
+pub fn after_dashes(args: &[Value]) -> &[Value] {
     if args.first().is_some_and(|arg| arg.text == "--") { &args[1..] } else { args }
+}
+
+fn is_shell_script(script: &Value) -> bool {
+    let first_line = script.text.lines().next().unwrap_or_default();
+    !first_line.starts_with("#!") || first_line.split(' ').any(|word| word.ends_with("sh"))
 }
 
 fn is_stdin(file: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! The `shell` filter: which commands a line would really run.
 //!
 //! `syntax` parses a line. `walk` goes through the tree, expanding words (`expand`) and following the programs that
-//! run other programs (`launch`, `wrappers`). `rule` compares the commands it found with a hook's rules.
+//! run other programs (`launch`, `unwrap`). `rule` compares the commands it found with a hook's rules.
 
 mod arguments;
 mod escapes;
@@ -10,6 +10,7 @@ mod launch;
 mod output;
 mod rule;
 mod syntax;
+mod unwrap;
 mod walk;
 mod wrappers;
 

@@ -1,7 +1,5 @@
 //! Rules that describe a command, and whether a command fits one.
 
-use std::borrow::Cow;
-
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -9,6 +7,7 @@ use utoipa::ToSchema;
 use super::arguments::{self, Arg, Name, Scan};
 use super::{Command, mentions};
 use crate::hook::OneOrMany;
+use crate::patch::normalise_path;
 
 /// Describes a command. Every part that is given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -211,7 +210,7 @@ impl Rule {
     fn takes_arg(&self, arg: &str) -> bool {
         self.any_arg.as_ref().is_some_and(|(globs, exceptions)| {
             let path = tidy(arg);
-            globs.is_match(path.as_ref()) && !exceptions.is_match(path.as_ref())
+            globs.is_match(&path) && !exceptions.is_match(&path)
         })
     }
 }
@@ -227,29 +226,15 @@ fn has_flag(flags: &[String], name: Name, program: &str) -> bool {
     flags.iter().any(|flag| name.is(flag) || shortens(flag))
 }
 
-/// One spelling for a path: `$HOME` is `~`, with no `.` or empty parts, and with `..` resolved where it can be.
-fn tidy(arg: &str) -> Cow<'_, str> {
-    if !arg.contains(['/', '$']) {
-        return arg.into();
+/// One spelling for a path, in which `$HOME` is `~` and `$PWD` is `.`.
+fn tidy(arg: &str) -> String {
+    let (first, rest) = arg.split_at(arg.find('/').unwrap_or(arg.len()));
+    match first {
+        "$HOME" | "${HOME}" => normalise_path(&format!("~{rest}"), None),
+        "$PWD" | "${PWD}" | "$(pwd)" | "`pwd`" => normalise_path(&format!(".{rest}"), None),
+        "" if rest.is_empty() => String::new(),
+        _ => normalise_path(arg, None),
     }
-    let mut parts: Vec<&str> = Vec::new();
-    for part in arg.split('/') {
-        match part {
-            "" | "." => {}
-            "$HOME" | "${HOME}" if parts.is_empty() => parts.push("~"),
-            "$PWD" | "${PWD}" | "$(pwd)" if parts.is_empty() => {}
-            ".." if parts.last().is_some_and(|last| !matches!(*last, ".." | "~")) => _ = parts.pop(),
-            _ => parts.push(part),
-        }
-    }
-    let start = if arg.starts_with('/') {
-        "/"
-    } else if parts.is_empty() {
-        "."
-    } else {
-        ""
-    };
-    (start.to_owned() + &parts.join("/")).into()
 }
 
 fn flags(key: &str, flags: Option<&[String]>) -> Result<Vec<String>, String> {

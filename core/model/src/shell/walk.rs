@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::expand::Value;
 use super::syntax::{self, Assignment, Document, MAX_DEPTH, Node, Redirect, Simple, Word};
-use super::{Command, Line, mentions};
+use super::{Command, Line};
+use crate::patch::normalise_path;
 use crate::text::clip;
 
 /// The text that one line may produce and have read again, through variables, loops, wrappers and inner scripts.
@@ -17,12 +18,16 @@ const MAX_UNROLLED: usize = 16;
 /// The error is a limit that was passed.
 pub type Walked<T> = Result<T, String>;
 
-pub struct Walk<'t> {
-    text: &'t str,
+#[derive(Default)]
+pub struct Walk {
     pub line: Line,
     /// The variables that the line itself sets. `None` is one that it sets more than once.
     pub variables: HashMap<String, Option<Vec<Value>>>,
-    pub depth: usize,
+    /// The bodies of the functions that it defines.
+    pub functions: HashMap<String, String>,
+    /// The text that it redirects into files, which it may go on to run.
+    pub written: HashMap<String, Value>,
+    depth: usize,
     work: usize,
     unrolling: bool,
 }
@@ -36,12 +41,12 @@ pub struct Place<'p> {
 
 pub fn line(text: &str) -> Walked<Line> {
     let script = syntax::script(text, 0)?;
-    let mut walk = Walk { text, line: Line::default(), variables: HashMap::new(), depth: 0, work: 0, unrolling: false };
+    let mut walk = Walk::default();
     walk.list(&script.nodes, Place { documents: &script.documents, stdin: &Value::default() })?;
     Ok(walk.line)
 }
 
-impl Walk<'_> {
+impl Walk {
     /// Counts a piece of text, and the room that holding it takes, against the line's limit.
     pub fn spend(&mut self, bytes: usize) -> Walked<()> {
         self.work += bytes + 64;
@@ -110,11 +115,10 @@ impl Walk<'_> {
             }
             Node::Function { name, body } => {
                 self.line.has_effects = true;
-                self.spend(self.text.len() / 16)?;
-                // A function that nothing else names never runs.
-                if mentions(self.text, name).take(2).count() != 1 {
-                    self.node(body, place)?;
-                }
+                self.spend(body.len())?;
+                // Either of two definitions may be the one in force.
+                let bodies = self.functions.entry((*name).into()).or_default();
+                bodies.extend([*body, "\n"]);
                 Ok(Value::known(String::new()))
             }
         }
@@ -146,7 +150,15 @@ impl Walk<'_> {
             return Ok(Value::known(String::new()));
         }
         let source: Arc<str> = clip(simple.source, 500).into();
-        self.launch(&argv, &source, &files, stdin.as_ref().unwrap_or(place.stdin))
+        let first = self.line.commands.len();
+        let printed = self.launch(&argv, &source, &files, stdin.as_ref().unwrap_or(place.stdin))?;
+        if let ([.., file], true) = (files.as_slice(), simple.redirects.iter().any(|r| matches!(r, Redirect::Write(_))))
+        {
+            let written = self.written.entry(normalise_path(file, None)).or_default();
+            written.text += &printed.text;
+            written.makers = first..self.line.commands.len();
+        }
+        Ok(printed)
     }
 
     fn assignment(&mut self, assignment: &Assignment, place: Place) -> Walked<()> {

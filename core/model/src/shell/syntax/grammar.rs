@@ -125,7 +125,9 @@ impl<'a> Parser<'a> {
         if !self.at_compound() {
             return Err(self.unexpected());
         }
-        Ok(Node::Function { name, body: Box::new(self.compound()?) })
+        let start = self.at;
+        self.compound()?;
+        Ok(Node::Function { name, body: &self.text[start..self.at] })
     }
 
     fn compound(&mut self) -> Parsed<Node<'a>> {

@@ -31,9 +31,10 @@ pub enum Node<'a> {
         body: Vec<Node<'a>>,
         redirects: Vec<Redirect<'a>>,
     },
+    /// Its body is kept as written, and read again wherever it is called.
     Function {
         name: &'a str,
-        body: Box<Node<'a>>,
+        body: &'a str,
     },
 }
 
