@@ -52,6 +52,10 @@ fn shortfall(point: Point, event: &Event, verdict: &Verdict) -> Option<Shortfall
         |value: &Value| clip(&value.as_str().map_or_else(|| value.to_string(), str::to_owned), 2000).to_owned();
     let agent = point.agent.title();
 
+    if event.data["spooled"] == true {
+        let answered = event.decision != Decision::None || verdict.context.is_some() || verdict.original_data.is_some();
+        return if answered { dropped("get an answer to a spooled event") } else { None };
+    }
     if event.decision == Decision::Deny {
         return if point.can_deny() { None } else { dropped("be stopped") };
     }
