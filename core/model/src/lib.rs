@@ -4,6 +4,7 @@ pub mod agents;
 pub mod agh;
 pub mod api;
 pub mod catalog;
+pub mod declarations;
 pub mod error;
 pub mod event;
 pub mod guards;
@@ -17,6 +18,7 @@ pub mod span;
 pub mod template;
 pub mod text;
 pub mod webhook;
+pub mod yaml;
 
 pub use error::{Code, Error, FieldError, Result};
 pub use event::{Decision, Event};

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use utoipa::ToSchema;
+use utoipa::{
+    PartialSchema, ToSchema,
+    openapi::{ObjectBuilder, OneOfBuilder, RefOr, Schema, Type},
+};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Action {
     Deny(Decide),
@@ -23,6 +26,43 @@ pub enum Action {
     RunIngestion(RunIngestion),
     /// Built into Hookwright. Only native hooks have it.
     Native(Native),
+}
+
+// Derived, each action would be an `allOf` of its keys and its `type`, which the ban on unknown keys makes unsatisfiable.
+impl PartialSchema for Action {
+    fn schema() -> RefOr<Schema> {
+        let actions = [
+            ("deny", Decide::schema()),
+            ("ask", Decide::schema()),
+            ("allow", Decide::schema()),
+            ("patch", ApplyPatch::schema()),
+            ("addContext", AddContext::schema()),
+            ("runScript", RunScript::schema()),
+            ("runCommand", RunCommand::schema()),
+            ("runActionBlock", RunActionBlock::schema()),
+            ("runAgent", RunAgent::schema()),
+            ("sendToGateway", SendToGateway::schema()),
+            ("callHttp", CallHttp::schema()),
+            ("runIngestion", RunIngestion::schema()),
+            ("native", Native::schema()),
+        ];
+        let tagged = actions.into_iter().map(|(tag, mut schema)| {
+            if let RefOr::T(Schema::Object(object)) = &mut schema {
+                let only = ObjectBuilder::new().schema_type(Type::String).enum_values(Some([tag]));
+                object.properties.insert("type".to_owned(), only.into());
+                object.required.push("type".to_owned());
+            }
+            schema
+        });
+        tagged.fold(OneOfBuilder::new(), OneOfBuilder::item).description(Some("What a hook does.")).into()
+    }
+}
+
+impl ToSchema for Action {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        AddContext::schemas(schemas);
+        RunCommand::schemas(schemas);
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]

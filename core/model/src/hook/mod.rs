@@ -1,11 +1,27 @@
 //! Hook declarations: their shape, their defaults and their validation.
 
 mod action;
+mod check;
+mod codebolt;
 mod declared;
+mod defaults;
 mod definition;
+mod normalise;
+mod parse;
+mod schedule;
+mod schema;
+mod secrets;
+#[cfg(test)]
+mod tests;
+mod warnings;
 mod when;
 
 pub use action::*;
 pub use declared::*;
 pub use definition::*;
+pub use parse::{from_value, parse, slug, to_yaml};
+pub use schedule::Schedule;
+pub use schema::json_schema;
+pub use secrets::forbid_secrets;
+pub use warnings::warnings;
 pub use when::*;

@@ -1,0 +1,91 @@
+//! The one path from text or JSON to a valid hook.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{Hook, check, codebolt, normalise::normalise, schema};
+use crate::{Code, Error, FieldError, Result, text::clip, yaml::Documents};
+
+const MOST_FAULTS: usize = 20;
+
+/// Reads one hook, a list of them, or several YAML documents. `default_name` is the stem of the file, if it is one.
+pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
+    if text.trim_start_matches('\u{feff}').trim().is_empty() {
+        return Err(invalid(vec![FieldError::new("", "this is empty; a hook needs `when` and `then`")]));
+    }
+    let mut documents = Documents::read(text).map_err(|fault| invalid(vec![fault]))?;
+    let mut entries = Vec::new();
+    for (document, value) in std::mem::take(&mut documents.values).into_iter().enumerate() {
+        match value {
+            Value::Null => {}
+            Value::Array(list) => {
+                entries.extend(list.into_iter().enumerate().map(|(at, value)| (document, format!("/{at}"), value)));
+            }
+            value => entries.push((document, String::new(), value)),
+        }
+    }
+
+    let (mut hooks, mut faults, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+    for (document, base, mut value) in entries {
+        if let (Some(stem), Some(keys)) = (default_name, value.as_object_mut()) {
+            // Codebolt's names are free text, and ours stand in URLs.
+            match keys.get("name") {
+                None | Some(Value::Null) => keys.insert("name".into(), slug(stem).into()),
+                Some(Value::String(name)) if !slug(name).is_empty() => keys.insert("name".into(), slug(name).into()),
+                Some(_) => None,
+            };
+        }
+        let found = match read(value) {
+            Ok(hook) if names.insert(hook.name.clone()) => {
+                hooks.push(hook);
+                continue;
+            }
+            Ok(hook) => {
+                vec![FieldError::new("/name", format!("`{}` is taken; give each hook its own name", hook.name))]
+            }
+            Err(found) => found,
+        };
+        faults.extend(found.into_iter().map(|fault| {
+            let pointer = format!("{base}{}", fault.pointer);
+            FieldError { line: documents.line(document, &pointer), pointer, ..fault }
+        }));
+        if faults.len() >= MOST_FAULTS {
+            break;
+        }
+    }
+    if faults.is_empty() { Ok(hooks) } else { Err(invalid(faults)) }
+}
+
+/// Normalises and validates one hook.
+pub fn from_value(value: Value) -> Result<Hook> {
+    read(value).map_err(invalid)
+}
+
+pub fn to_yaml(hook: &Hook) -> String {
+    // JSON is YAML too, and can spell everything.
+    serde_saphyr::to_string(hook).unwrap_or_else(|_| format!("{:#}\n", serde_json::json!(hook)))
+}
+
+/// Free text as a name, with a dash for each stretch of characters that a name cannot have.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).filter(|word| !word.is_empty());
+    clip(words.collect::<Vec<_>>().join("-").trim_start_matches(['-', '_', '.']), 100).to_owned()
+}
+
+fn read(mut value: Value) -> Result<Hook, Vec<FieldError>> {
+    codebolt::translate(&mut value).map_err(|fault| vec![fault])?;
+    normalise(&mut value);
+    schema::validate(&value)?;
+    let hook = serde_path_to_error::deserialize(value).map_err(|error| {
+        let pointer: String = error.path().iter().map(|part| format!("/{part}")).collect();
+        vec![FieldError::new(pointer.replace(['[', ']'], ""), clip(&error.inner().to_string(), 300))]
+    })?;
+    let faults = check::faults(&hook);
+    if faults.is_empty() { Ok(hook) } else { Err(faults) }
+}
+
+fn invalid(mut faults: Vec<FieldError>) -> Error {
+    faults.truncate(MOST_FAULTS);
+    Error::fields(Code::HookValidationFailed, faults)
+}

@@ -1,0 +1,152 @@
+//! The event as templates, scripts and commands see it.
+
+use std::borrow::Cow;
+
+use minijinja::{
+    Error, ErrorKind,
+    value::{Serde, ValueKind},
+};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::MOST_OUTPUT_BYTES;
+use crate::{
+    Event,
+    matching::paths_of,
+    text::{clip, nearest},
+};
+
+const FIELDS: [&str; 19] = [
+    "id",
+    "type",
+    "time",
+    "workspace",
+    "source",
+    "session",
+    "creator",
+    "agentType",
+    "cause",
+    "depth",
+    "decision",
+    "sender",
+    "root",
+    "target",
+    "data",
+    "headers",
+    "query",
+    "body",
+    "matchedPaths",
+];
+
+/// The event with `matchedPaths`, as commands and scripts read it.
+pub fn event_json(event: &Event, matched: Option<&[String]>) -> Vec<u8> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Seen<'a> {
+        #[serde(flatten)]
+        event: &'a Event,
+        matched_paths: Vec<&'a str>,
+    }
+    let mut bytes = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut bytes, &Seen { event, matched_paths: matched_paths(event, matched) })
+        .expect("an event is valid JSON");
+    bytes
+}
+
+/// With no path filter, every path of the event matches.
+fn matched_paths<'a>(event: &'a Event, matched: Option<&'a [String]>) -> Vec<&'a str> {
+    matched.map_or_else(|| paths_of(event).collect(), |paths| paths.iter().map(String::as_str).collect())
+}
+
+/// The parts of the event that a template names. Only those are copied for it, so that the size of the rest costs
+/// nothing, and a delivery's body is parsed only when it is read.
+#[derive(Debug)]
+pub struct Reads(Vec<Vec<String>>);
+
+impl Reads {
+    pub fn new(mut paths: Vec<Vec<String>>) -> Result<Self, String> {
+        if let Some(name) = paths.iter().filter_map(|path| path.first()).find(|name| !FIELDS.contains(&name.as_str())) {
+            let (name, known) = (clip(name, 100), nearest(name, FIELDS).unwrap_or_default());
+            return Err(format!("an event has no `{name}`; did you mean `event.data.{name}` or `event.{known}`?"));
+        }
+        if paths.iter().any(Vec::is_empty) {
+            paths = FIELDS.iter().map(|field| vec![(*field).to_owned()]).collect();
+        }
+        paths.sort();
+        paths.dedup_by(|inner, outer| inner.starts_with(outer));
+        Ok(Self(paths))
+    }
+
+    pub fn context(&self, event: &Event, matched: Option<&[String]>) -> minijinja::Value {
+        let seen = pick(&self.0, 0, &|name| field(event, matched, name));
+        minijinja::Value::from_pairs([("event", seen)])
+    }
+
+    pub fn describe(&self, event: &Event, matched: Option<&[String]>) -> String {
+        let show = |path: &Vec<String>| {
+            let top = field(event, matched, &path[0]);
+            let value = top.as_deref().and_then(|top| path[1..].iter().try_fold(top, |value, name| value.get(name)));
+            let value = value.map_or_else(|| "undefined".to_owned(), Value::to_string);
+            format!("event.{} is {}", path.join("."), clip(&value, 200))
+        };
+        self.0.iter().map(show).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Copies what sorted `paths` name, from their part at `depth` on.
+fn pick<'a>(paths: &[Vec<String>], depth: usize, get: &dyn Fn(&str) -> Option<Cow<'a, Value>>) -> minijinja::Value {
+    minijinja::Value::from_pairs(paths.chunk_by(|a, b| a[depth] == b[depth]).filter_map(|group| {
+        let name = group[0][depth].as_str();
+        let value = get(name)?;
+        let copy = match value.as_object() {
+            Some(fields) if group[0].len() > depth + 1 => {
+                pick(group, depth + 1, &|name| fields.get(name).map(Cow::Borrowed))
+            }
+            _ => Serde(&*value).into(),
+        };
+        Some((name, copy))
+    }))
+}
+
+fn field<'a>(event: &'a Event, matched: Option<&[String]>, name: &str) -> Option<Cow<'a, Value>> {
+    Some(Cow::Owned(match name {
+        "data" => return Some(Cow::Borrowed(&event.data)),
+        "body" => return Some(Cow::Borrowed(event.delivery.as_ref()?.body())),
+        "headers" => json!(event.delivery.as_ref()?.headers),
+        "query" => json!(event.delivery.as_ref()?.query),
+        "matchedPaths" => json!(matched_paths(event, matched)),
+        "id" => json!(event.id),
+        "type" => json!(event.kind),
+        "time" => json!(event.time),
+        "workspace" => json!(event.workspace),
+        "source" => json!(event.source),
+        "session" => json!(event.session),
+        "creator" => json!(event.creator),
+        "agentType" => json!(event.agent_type),
+        "cause" => json!(event.cause),
+        "depth" => json!(event.depth),
+        "decision" => json!(event.decision),
+        "sender" => json!(event.sender),
+        "root" => json!(event.root),
+        "target" => json!(event.target),
+        _ => return None,
+    }))
+}
+
+/// Unlike serialising, this refuses an undefined value inside a list, and stops at the limit on output.
+pub fn to_json(value: &minijinja::Value) -> Result<Value, Error> {
+    convert(value, &mut { MOST_OUTPUT_BYTES })
+}
+
+fn convert(value: &minijinja::Value, room: &mut usize) -> Result<Value, Error> {
+    *room = room.checked_sub(8 + value.as_str().map_or(0, str::len)).ok_or(ErrorKind::WriteFailure)?;
+    match value.kind() {
+        ValueKind::Undefined => Err(ErrorKind::UndefinedError.into()),
+        ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|item| convert(&item, room)).collect(),
+        ValueKind::Map => {
+            let fields = value.try_iter()?.map(|key| Ok((key.to_string(), convert(&value.get_item(&key)?, room)?)));
+            fields.collect::<Result<Map<_, _>, Error>>().map(Value::Object)
+        }
+        _ => serde_json::to_value(value).map_err(|error| Error::new(ErrorKind::InvalidOperation, error.to_string())),
+    }
+}
