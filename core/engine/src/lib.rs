@@ -1,1 +1,3 @@
 //! Dispatch, the sync chain, queue workers, actions and management.
+
+pub mod chain;
