@@ -2,6 +2,7 @@
 
 mod m0001_core;
 
+pub use sea_orm_migration::MigratorTrait;
 use sea_orm_migration::{prelude::*, sea_orm::DbBackend};
 
 pub struct Migrator;

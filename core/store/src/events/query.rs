@@ -1,0 +1,122 @@
+//! Reading events and sessions.
+
+use hookwright_model::{
+    Decision, Result,
+    api::{EventFilter, Page, Session, StoredEvent, Window},
+};
+use sea_orm::ConnectionTrait;
+use serde::de::IgnoredAny;
+
+use super::{Receipt, Record, StoredRecord, decode_delivery, key_hash};
+use crate::{Sql, Store, View, codec, counters::TYPE_PREFIX, sql, time_at};
+
+/// A page ends early once its events are this large in all.
+const PAGE_BYTES: i64 = 16 << 20;
+/// Larger records are fetched one by one, and only if they fit in the page.
+const SMALL_RECORD: i64 = 16 << 10;
+/// A family with more types than this is scanned instead of merged.
+const MOST_BRANCHES: usize = 32;
+
+pub(super) async fn receipts(hashes: Vec<i64>, db: &impl ConnectionTrait) -> Result<Vec<Receipt>> {
+    if hashes.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sql!("SELECT record FROM events WHERE key_hash IS NOT NULL AND key_hash IN").list(hashes);
+    let records = query.all(db).await?.into_iter().map(codec::decode::<Record<IgnoredAny, IgnoredAny, IgnoredAny>>);
+    records.filter_map(|record| record.map(|record| record.receipt).transpose()).collect()
+}
+
+impl Store {
+    pub async fn receipt(&self, key: &str) -> Result<Option<Receipt>> {
+        Ok(receipts(vec![key_hash(key)], self.reader()).await?.into_iter().find(|receipt| receipt.key == key))
+    }
+
+    /// One event, with its delivery.
+    pub async fn event(&self, id: &str, view: &View) -> Result<Option<StoredEvent>> {
+        let query = "SELECT position, record, (SELECT delivery FROM events AS first WHERE first.position = events.holder)
+            FROM events WHERE id = ?";
+        let row: Option<(i64, Vec<u8>, Option<Vec<u8>>)> = view.filter(sql!(query, id)).one(self.reader()).await?;
+        let Some((position, record, delivery)) = row else { return Ok(None) };
+        let mut stored = codec::decode::<StoredRecord>(record)?.at(position);
+        stored.event.delivery = delivery.map(decode_delivery).transpose()?;
+        Ok(Some(stored))
+    }
+
+    /// Newest first, without their deliveries.
+    pub async fn events(&self, filter: &EventFilter, view: &View, window: Window) -> Result<Page<StoredEvent>> {
+        let base = sql!("SELECT position FROM events WHERE position < ?", window.before)
+            .and("session = ?", filter.session.as_ref())
+            .and("source = ?", filter.source.as_ref());
+        let base = match filter.decision {
+            Some(Decision::None) => base.then(sql!("AND decision IS NULL")),
+            decision => base.and("decision IS NOT NULL AND decision = ?", decision.map(Decision::as_str)),
+        };
+        let base = if filter.session.is_some() { view.filter(base) } else { view.narrow(base) };
+        let branches = match filter.kind.as_deref().and_then(|kind| kind.strip_suffix('*')) {
+            None => vec![base.and("kind = ?", filter.kind.as_ref())],
+            Some(prefix) => {
+                let kinds = self.stored_types(prefix, view).await?;
+                if (1..=MOST_BRANCHES).contains(&kinds.len()) && filter.session.is_none() {
+                    kinds.iter().map(|kind| base.clone().and("kind = ?", Some(kind))).collect()
+                } else if kinds.is_empty() {
+                    return Ok(Page { items: Vec::new(), next: None });
+                } else {
+                    vec![base.then(sql!(format!("AND substr(kind, 1, {}) = ?", prefix.chars().count()), prefix))]
+                }
+            }
+        };
+        let positions = Sql::newest_of(branches, window.limit + 1);
+        let (items, more) = self.events_at(positions, "DESC", window.limit).await?;
+        Ok(Page { next: items.last().filter(|_| more).map(|last| last.position.to_string()), items })
+    }
+
+    /// The types that start with a prefix and have been stored.
+    async fn stored_types(&self, prefix: &str, view: &View) -> Result<Vec<String>> {
+        let start = [TYPE_PREFIX, prefix].concat();
+        let end = format!("{start}{}", char::MAX);
+        let query = sql!("SELECT DISTINCT name FROM counters WHERE bucket = 0 AND name >= ? AND name < ?", start, end);
+        let query = match &view.workspaces {
+            Some(workspaces) => query.then(sql!("AND scope IN")).list(workspaces),
+            None => query,
+        };
+        let names: Vec<String> = query.then(sql!("LIMIT ?", MOST_BRANCHES as i64 + 1)).all(self.reader()).await?;
+        Ok(names.into_iter().map(|name| name[TYPE_PREFIX.len()..].to_owned()).collect())
+    }
+
+    /// Up to `limit` of the events whose positions a query selects, and whether any were left out.
+    pub(crate) async fn events_at(&self, positions: Sql, order: &str, limit: usize) -> Result<(Vec<StoredEvent>, bool)> {
+        let columns = format!("position, size, CASE WHEN size < {SMALL_RECORD} THEN record END");
+        let query = sql!(format!("SELECT {columns} FROM events WHERE position IN ("))
+            .then(positions)
+            .then(sql!(format!(") ORDER BY position {order}")));
+        let rows: Vec<(i64, i64, Option<Vec<u8>>)> = query.all(self.reader()).await?;
+        let (mut events, mut bytes) = (Vec::with_capacity(rows.len()), 0);
+        for (position, size, record) in rows {
+            if events.len() == limit || bytes > PAGE_BYTES {
+                return Ok((events, true));
+            }
+            bytes += size;
+            let record = match record {
+                None => sql!("SELECT record FROM events WHERE position = ?", position).one(self.reader()).await?,
+                small => small,
+            };
+            if let Some(record) = record {
+                events.push(codec::decode::<StoredRecord>(record)?.at(position));
+            }
+        }
+        Ok((events, false))
+    }
+
+    /// The most recently active first.
+    pub async fn sessions(&self, view: &View, window: Window) -> Result<Page<Session>> {
+        let query = "SELECT position, session, workspace, source, events, denied, started_at, last_event_at
+            FROM (SELECT *, id AS session FROM sessions) AS named WHERE position < ?";
+        let order = sql!("ORDER BY position DESC LIMIT ?", window.limit as i64 + 1);
+        let rows = view.narrow(sql!(query, window.before)).then(order).all(self.reader()).await?;
+        let sessions = rows.into_iter().map(|(position, id, workspace, source, events, denied, started, last)| {
+            let (started_at, last_event_at) = (time_at(started), time_at(last));
+            (position, Session { id, workspace, source, events, denied, started_at, last_event_at })
+        });
+        Ok(Page::cut(sessions, window))
+    }
+}

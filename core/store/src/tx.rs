@@ -1,0 +1,108 @@
+//! A write transaction, and the bookkeeping that it writes once as it commits.
+
+use std::collections::HashMap;
+
+use hookwright_model::{Error, Result, Time};
+use sea_orm::{DatabaseTransaction, TransactionTrait};
+use tokio::sync::OwnedMutexGuard;
+
+use crate::{Store, cluster, counters, counters::Tally, runs::RunChanges, sql, sql::failure};
+
+/// What the holder of the write lock remembers between transactions.
+#[derive(Default)]
+pub(crate) struct WriteState {
+    /// Known only on SQLite, where nobody else writes, and only after a commit.
+    position: Option<i64>,
+    /// Waiting runs by hook, as of the last commit here that changed them.
+    pub waiting: HashMap<String, i64>,
+}
+
+/// Dropping it rolls back. Every other write waits while it is open, so keep it short.
+pub struct Tx {
+    db: DatabaseTransaction,
+    pub(crate) state: OwnedMutexGuard<WriteState>,
+    pub(crate) store: Store,
+    first_position: i64,
+    position: i64,
+    pub(crate) now: Time,
+    pub(crate) tally: Tally,
+    pub(crate) runs: RunChanges,
+    pub(crate) news: Vec<cluster::News>,
+}
+
+impl Store {
+    pub async fn begin(&self) -> Result<Tx> {
+        let mut state = self.0.write_state.clone().lock_owned().await;
+        let db = self.0.writer.begin().await.map_err(failure)?;
+        let position = match state.position.take() {
+            Some(position) => position,
+            None => {
+                let lock = sql!(if self.is_postgres() { "FOR UPDATE" } else { "" });
+                counters::position().then(lock).one(&db).await?.unwrap_or_default()
+            }
+        };
+        Ok(Tx {
+            db,
+            state,
+            store: self.clone(),
+            first_position: position,
+            position,
+            now: crate::now(),
+            tally: Tally::default(),
+            runs: RunChanges::default(),
+            news: Vec::new(),
+        })
+    }
+}
+
+impl Tx {
+    pub fn db(&self) -> &DatabaseTransaction {
+        &self.db
+    }
+
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// A number above all that were committed before, on any node.
+    pub fn next_position(&mut self) -> i64 {
+        self.position += 1;
+        self.position
+    }
+
+    pub(crate) fn took_positions(&self) -> bool {
+        self.position > self.first_position
+    }
+
+    /// Returns once the changes are on disk.
+    pub async fn commit(self) -> Result<()> {
+        // A caller that goes away must not leave a commit without its consequences.
+        tokio::spawn(async {
+            let (store, look) = (self.store.clone(), self.runs.touches_lanes());
+            self.commit_in_place().await?;
+            if look {
+                store.wake_writer();
+            }
+            Ok(())
+        })
+        .await
+        .map_err(Error::internal)?
+    }
+
+    pub(crate) async fn commit_in_place(mut self) -> Result<()> {
+        self.write_runs().await?;
+        self.write_run_history().await?;
+        self.tally.total("", counters::POSITION, self.position - self.first_position);
+        let waiting = std::mem::take(&mut self.tally).write(&self.db).await?;
+        if self.store.is_postgres() {
+            self.announce().await?;
+        }
+        let Self { db, mut state, store, position, runs, .. } = self;
+        db.commit().await.map_err(failure)?;
+        state.position = (!store.is_postgres()).then_some(position);
+        state.waiting.extend(waiting);
+        store.0.held.lock().apply(runs);
+        store.0.head.send_modify(|head| *head = position.max(*head));
+        Ok(())
+    }
+}

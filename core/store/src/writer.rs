@@ -1,0 +1,163 @@
+//! The batching writer. It wakes for a job, or when a waiting run falls due.
+
+use std::time::Duration;
+
+use hookwright_model::{Code, Error, Result};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep_until},
+};
+
+use crate::{Append, Appended, Finish, OutputUpdate, Store, Tx, refusals::Refusal};
+
+pub const QUEUE: usize = 8192;
+const BATCH: usize = 512;
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
+
+pub enum Job {
+    Append(Append, oneshot::Sender<Result<Appended>>),
+    Finish(Finish, oneshot::Sender<Result<()>>),
+    Output(OutputUpdate, oneshot::Sender<Result<()>>),
+    Refusal(Refusal),
+    /// Look for runs to claim.
+    Look,
+}
+
+impl Store {
+    /// Stores events and queues their runs. Refuses at once when the writer is far behind.
+    pub async fn append(&self, append: Append) -> Result<Appended> {
+        let (reply, answer) = oneshot::channel();
+        self.0.jobs.try_send(Job::Append(append, reply)).map_err(|error| match error {
+            mpsc::error::TrySendError::Full(_) => {
+                Error::new(Code::Overloaded, format!("{QUEUE} writes are waiting for the database; try again"))
+            }
+            mpsc::error::TrySendError::Closed(_) => stopping(),
+        })?;
+        answer.await.map_err(|_| stopping())?
+    }
+
+    /// Ends an attempt. A result that comes too late changes nothing.
+    pub async fn finish(&self, finish: Finish) -> Result<()> {
+        self.submit(|reply| Job::Finish(finish, reply)).await
+    }
+
+    pub async fn write_output(&self, update: OutputUpdate) -> Result<()> {
+        self.submit(|reply| Job::Output(update, reply)).await
+    }
+
+    async fn submit(&self, job: impl FnOnce(oneshot::Sender<Result<()>>) -> Job) -> Result<()> {
+        let (reply, answer) = oneshot::channel();
+        self.0.jobs.send(job(reply)).await.map_err(|_| stopping())?;
+        answer.await.map_err(|_| stopping())?
+    }
+
+    pub(crate) fn wake_writer(&self) {
+        self.0.held.lock().look = true;
+        // A full queue wakes it anyway.
+        let _ = self.0.jobs.try_send(Job::Look);
+    }
+}
+
+fn stopping() -> Error {
+    Error::new(Code::Unavailable, "the server is stopping; try again")
+}
+
+pub async fn run(store: Store, mut inbox: mpsc::Receiver<Job>) {
+    let mut jobs = Vec::new();
+    let mut due = None;
+    loop {
+        tokio::select! {
+            biased;
+            () = store.0.closed.cancelled() => return,
+            _ = inbox.recv_many(&mut jobs, BATCH) => {}
+            () = async { sleep_until(due.unwrap_or_else(Instant::now)).await }, if due.is_some() => {}
+        }
+        let mut batch = Batch::default();
+        jobs.drain(..).for_each(|job| batch.add(job));
+        match batch.commit(&store, &mut due).await {
+            Ok(answers) => batch.answer(Ok(answers)),
+            // One bad row fails its own request, not its neighbours'.
+            Err(error) if error.code == Code::Internal && batch.len() > 1 => {
+                for job in batch.into_jobs() {
+                    let mut alone = Batch::default();
+                    alone.add(job);
+                    let answers = alone.commit(&store, &mut due).await;
+                    alone.answer(answers);
+                }
+            }
+            Err(error) => batch.answer(Err(error)),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    appends: Vec<(Append, oneshot::Sender<Result<Appended>>)>,
+    finishes: Vec<(Finish, oneshot::Sender<Result<()>>)>,
+    outputs: Vec<(OutputUpdate, oneshot::Sender<Result<()>>)>,
+    refusals: Vec<Refusal>,
+}
+
+impl Batch {
+    fn add(&mut self, job: Job) {
+        match job {
+            Job::Append(append, reply) => self.appends.push((append, reply)),
+            Job::Finish(finish, reply) => self.finishes.push((finish, reply)),
+            Job::Output(update, reply) => self.outputs.push((update, reply)),
+            Job::Refusal(refusal) => self.refusals.push(refusal),
+            Job::Look => {}
+        }
+    }
+
+    fn len(&self) -> usize {
+        self.appends.len() + self.finishes.len() + self.outputs.len() + self.refusals.len()
+    }
+
+    fn into_jobs(self) -> impl Iterator<Item = Job> {
+        (self.appends.into_iter().map(|(append, reply)| Job::Append(append, reply)))
+            .chain(self.outputs.into_iter().map(|(update, reply)| Job::Output(update, reply)))
+            .chain(self.finishes.into_iter().map(|(finish, reply)| Job::Finish(finish, reply)))
+            .chain(self.refusals.into_iter().map(Job::Refusal))
+    }
+
+    /// Gives an answer for each append, and moves `due` to when a waiting run next needs a look.
+    async fn commit(&self, store: &Store, due: &mut Option<Instant>) -> Result<Vec<Result<Appended>>> {
+        let asked = std::mem::take(&mut store.0.held.lock().look) || due.is_some_and(|due| due <= Instant::now());
+        let attempt = async {
+            let mut tx = store.begin().await?;
+            let answers = self.apply(&mut tx).await?;
+            if asked || !self.finishes.is_empty() || tx.runs.touches_lanes() {
+                *due = tx.claim().await?.map(|wait| Instant::now() + wait);
+            }
+            tx.commit_in_place().await.map(|()| answers)
+        };
+        attempt.await.inspect_err(|error| {
+            tracing::error!(%error, "a write failed");
+            *due = Some(Instant::now() + PAUSE_AFTER_FAILURE);
+        })
+    }
+
+    async fn apply(&self, tx: &mut Tx) -> Result<Vec<Result<Appended>>> {
+        let finishes: Vec<&Finish> = self.finishes.iter().map(|(finish, _)| finish).collect();
+        let outputs = self.outputs.iter().map(|(update, _)| update);
+        tx.write_outputs(outputs.chain(finishes.iter().map(|finish| &finish.output)).collect()).await?;
+        let raised = tx.finish(&finishes).await?;
+        let appends: Vec<&Append> = self.appends.iter().map(|(append, _)| append).chain(raised).collect();
+        let answers = tx.append(&appends).await?;
+        tx.count_refusals(&self.refusals).await?;
+        Ok(answers)
+    }
+
+    fn answer(self, answers: Result<Vec<Result<Appended>>>) {
+        let outcome = answers.as_ref().map(drop).map_err(Clone::clone);
+        let answers = answers.unwrap_or_else(|error| self.appends.iter().map(|_| Err(error.clone())).collect());
+        // A sender that has gone needs no answer.
+        for ((_, reply), answer) in self.appends.into_iter().zip(answers) {
+            let _ = reply.send(answer);
+        }
+        let others = self.finishes.into_iter().map(|job| job.1).chain(self.outputs.into_iter().map(|job| job.1));
+        for reply in others {
+            let _ = reply.send(outcome.clone());
+        }
+    }
+}
