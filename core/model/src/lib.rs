@@ -11,6 +11,7 @@ pub mod guards;
 pub mod hook;
 pub mod id;
 pub mod import;
+pub mod limits;
 pub mod matching;
 pub mod patch;
 pub mod shell;
@@ -23,6 +24,7 @@ pub mod yaml;
 pub use error::{Code, Error, FieldError, Result};
 pub use event::{Decision, Event};
 pub use hook::Hook;
+pub use limits::Limits;
 pub use span::Span;
 
 /// A moment, in UTC. Stored to the millisecond.

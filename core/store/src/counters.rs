@@ -99,7 +99,8 @@ impl Store {
     pub async fn health(&self) -> Result<HashMap<String, Health>> {
         let hour = minute(crate::now()) / 60;
         let query = sql!("SELECT scope, name, value FROM counters WHERE scope LIKE '%/%' AND bucket IN");
-        let rows: Vec<(String, String, i64)> = query.list((hour - 24..=hour).map(|hour| hour * 60)).all(self.reader()).await?;
+        let rows: Vec<(String, String, i64)> =
+            query.list((hour - 24..=hour).map(|hour| hour * 60)).all(self.reader()).await?;
         let mut hooks = HashMap::<String, Health>::new();
         for (hook, outcome, count) in rows {
             let health = hooks.entry(hook).or_default();

@@ -86,7 +86,13 @@ impl Tx {
     }
 
     /// Writes a document, or deletes it if there is no body. `keep` adds the change to its revisions.
-    pub async fn put_document(&mut self, key: DocumentKey<'_>, body: Option<String>, author: &str, keep: bool) -> Result<()> {
+    pub async fn put_document(
+        &mut self,
+        key: DocumentKey<'_>,
+        body: Option<String>,
+        author: &str,
+        keep: bool,
+    ) -> Result<()> {
         let (version, time) = (self.next_position(), self.now.timestamp_millis());
         let DocumentKey { kind, workspace, name } = key;
         let upsert = "INSERT INTO documents (kind, workspace, name, created, version, revision, author, time, body)

@@ -27,9 +27,16 @@ impl Store {
     }
 
     /// The next messages with ids in `after + 1..=until`, and the cursor to go on from.
-    pub async fn feed(&self, view: &View, session: Option<&str>, after: i64, until: i64) -> Result<(Vec<Message>, i64)> {
+    pub async fn feed(
+        &self,
+        view: &View,
+        session: Option<&str>,
+        after: i64,
+        until: i64,
+    ) -> Result<(Vec<Message>, i64)> {
         let select = |columns: &str, table: &str, until: i64| {
-            let query = sql!(format!("SELECT {columns} FROM {table} WHERE position > ? AND position <= ?"), after, until);
+            let query =
+                sql!(format!("SELECT {columns} FROM {table} WHERE position > ? AND position <= ?"), after, until);
             let order = sql!(format!("ORDER BY position LIMIT {}", PAGE + 1));
             view.filter(query.and("session = ?", session)).then(order)
         };
@@ -43,7 +50,8 @@ impl Store {
             let id = stored.position - stored.verdict.chain.len() as i64;
             messages.push(Message { id, name: "event", data: json(&stored)? });
             for (id, step) in (id + 1..).zip(stored.verdict.chain) {
-                let notice = StepNotice { event_id: stored.event.id.clone(), session: stored.event.session.clone(), step };
+                let notice =
+                    StepNotice { event_id: stored.event.id.clone(), session: stored.event.session.clone(), step };
                 messages.push(Message { id, name: "hook", data: json(&notice)? });
             }
         }

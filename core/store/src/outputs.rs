@@ -45,7 +45,8 @@ impl Tx {
 impl Store {
     /// The next few chunks that start at or after an offset.
     pub async fn output(&self, run: i64, attempt: u32, from: i64) -> Result<Vec<Chunk>> {
-        let query = "SELECT start, bytes FROM outputs WHERE run = ? AND attempt = ? AND start >= ? ORDER BY start LIMIT 32";
+        let query =
+            "SELECT start, bytes FROM outputs WHERE run = ? AND attempt = ? AND start >= ? ORDER BY start LIMIT 32";
         let rows = sql!(query, run, i64::from(attempt), from).all(self.reader()).await?;
         Ok(rows.into_iter().map(|(start, bytes)| Chunk { start, bytes }).collect())
     }

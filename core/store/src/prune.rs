@@ -79,7 +79,8 @@ impl Tx {
     async fn forget_runs(&mut self, runs: &[RunRow]) -> Result<i64> {
         let mut freed = 0;
         for row in runs {
-            let delete = sql!("DELETE FROM outputs WHERE run = ? RETURNING CAST(length(bytes) AS BIGINT)", row.position);
+            let delete =
+                sql!("DELETE FROM outputs WHERE run = ? RETURNING CAST(length(bytes) AS BIGINT)", row.position);
             freed += RUN_OVERHEAD + delete.all::<i64>(self.db()).await?.iter().sum::<i64>();
             self.tally.total(&row.run.workspace, row.run.status.as_str(), -1);
         }

@@ -45,7 +45,8 @@ impl Tx {
             *entry = (entry.0 + 1, &refusal.reason);
         }
         let now = self.now.timestamp_millis();
-        let rows = endpoints.into_iter().map(|(endpoint, (count, reason))| row![endpoint, count, reason, now]).collect();
+        let rows =
+            endpoints.into_iter().map(|(endpoint, (count, reason))| row![endpoint, count, reason, now]).collect();
         let tail = "ON CONFLICT (endpoint) DO UPDATE
             SET count = refusals.count + excluded.count, reason = excluded.reason, time = excluded.time";
         Sql::insert(self.db(), "INSERT INTO refusals (endpoint, count, reason, time)", rows, tail).await

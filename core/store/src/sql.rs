@@ -148,5 +148,9 @@ pub(crate) fn failure(error: DbErr) -> Error {
         Some(cause) => !matches!(cause, sqlx::Error::ColumnDecode { .. } | sqlx::Error::Encode(_)),
         None => matches!(error, DbErr::Conn(_) | DbErr::ConnectionAcquire(_)),
     };
-    if passing { Error::new(Code::Unavailable, format!("the database is not available: {error}")) } else { Error::internal(error) }
+    if passing {
+        Error::new(Code::Unavailable, format!("the database is not available: {error}"))
+    } else {
+        Error::internal(error)
+    }
 }

@@ -81,9 +81,10 @@ impl Tx {
         }
         Sql::insert(self.db(), EVENTS, rows, "").await?;
         let now = self.now.timestamp_millis();
-        let sessions = sessions.into_iter().map(|((workspace, id), SessionChange { first, position, events, denied })| {
-            row![workspace, id, position, &first.source, first.sender.clone(), events, denied, first.time, now]
-        });
+        let sessions =
+            sessions.into_iter().map(|((workspace, id), SessionChange { first, position, events, denied })| {
+                row![workspace, id, position, &first.source, first.sender.clone(), events, denied, first.time, now]
+            });
         Sql::insert(self.db(), SESSIONS, sessions.collect(), SESSIONS_TAIL).await?;
         Ok(answers)
     }

@@ -33,7 +33,8 @@ impl Store {
 
     /// One event, with its delivery.
     pub async fn event(&self, id: &str, view: &View) -> Result<Option<StoredEvent>> {
-        let query = "SELECT position, record, (SELECT delivery FROM events AS first WHERE first.position = events.holder)
+        let query =
+            "SELECT position, record, (SELECT delivery FROM events AS first WHERE first.position = events.holder)
             FROM events WHERE id = ?";
         let row: Option<(i64, Vec<u8>, Option<Vec<u8>>)> = view.filter(sql!(query, id)).one(self.reader()).await?;
         let Some((position, record, delivery)) = row else { return Ok(None) };
@@ -84,7 +85,12 @@ impl Store {
     }
 
     /// Up to `limit` of the events whose positions a query selects, and whether any were left out.
-    pub(crate) async fn events_at(&self, positions: Sql, order: &str, limit: usize) -> Result<(Vec<StoredEvent>, bool)> {
+    pub(crate) async fn events_at(
+        &self,
+        positions: Sql,
+        order: &str,
+        limit: usize,
+    ) -> Result<(Vec<StoredEvent>, bool)> {
         let columns = format!("position, size, CASE WHEN size < {SMALL_RECORD} THEN record END");
         let query = sql!(format!("SELECT {columns} FROM events WHERE position IN ("))
             .then(positions)

@@ -109,7 +109,20 @@ impl Tx {
             let (state, _) = codec::encode(&row)?;
             let RunRow { position, run, holder, sender, lane, rivals, place, .. } = row;
             let (status, rivals) = (run.status.as_str(), rivals.filter(|_| !run.status.is_finished()));
-            rows.push(row![position, run.id, run.workspace, run.hook, holder, run.session, sender, lane, rivals, status, place, state]);
+            rows.push(row![
+                position,
+                run.id,
+                run.workspace,
+                run.hook,
+                holder,
+                run.session,
+                sender,
+                lane,
+                rivals,
+                status,
+                place,
+                state
+            ]);
         }
         Sql::insert(self.db(), RUNS, rows, RUNS_TAIL).await?;
         let now = self.now.timestamp_millis();

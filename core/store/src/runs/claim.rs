@@ -46,7 +46,9 @@ impl Held {
             let stop = CancellationToken::new();
             self.attempts.insert((row.position, row.run.attempt), (row.hook_key(), stop.clone()));
             // With nobody to take it, it is recovered like any run that a stopped server held.
-            let _ = self.claims.as_ref().map(|claims| claims.send(Claim { row, stop }));
+            if let Some(claims) = &self.claims {
+                let _ = claims.send(Claim { row, stop });
+            }
         }
         for (_, stop) in changes.stopped.iter().filter_map(|attempt| self.attempts.get(attempt)) {
             stop.cancel();
@@ -104,7 +106,8 @@ struct Room {
 
 impl Room {
     fn for_hook(&self, hook: &str) -> usize {
-        let absent = hook.split_once('/').is_some_and(|(workspace, _)| self.absent.iter().any(|name| name == workspace));
+        let absent =
+            hook.split_once('/').is_some_and(|(workspace, _)| self.absent.iter().any(|name| name == workspace));
         let first = usize::from(!self.running.contains_key(hook));
         if absent { 0 } else { self.free.saturating_sub(self.reserve).max(first).min(self.free) }
     }

@@ -109,7 +109,8 @@ impl Store {
             let attempt = (row.position, row.run.attempt);
             if unwanted.contains(&attempt) {
                 unwanted.retain(|held| *held != attempt || row.stop.is_some());
-            } else if !row.node().is_some_and(|node| node != self.0.options.node && living.iter().any(|id| id == node)) {
+            } else if !row.node().is_some_and(|node| node != self.0.options.node && living.iter().any(|id| id == node))
+            {
                 tx.end_attempt(&mut row, Ending::Interrupted, Some("its server stopped".to_owned()))?;
                 tx.save(row);
             }

@@ -47,7 +47,9 @@ impl Store {
         let ahead: i64 = sql!(ahead, &row.lane, row.place).one(self.reader()).await?.unwrap_or_default();
         let limit = row.slots;
         Ok(match running.first() {
-            _ if running.len() as i64 + ahead < limit => "a server with a free place and this workspace's folder".to_owned(),
+            _ if running.len() as i64 + ahead < limit => {
+                "a server with a free place and this workspace's folder".to_owned()
+            }
             Some(first) if ahead == 0 => format!("{first} to finish (the limit is {limit} at a time)"),
             _ => format!("{ahead} queued ahead of it and {} running (the limit is {limit} at a time)", running.len()),
         })

@@ -31,7 +31,10 @@ impl Tx {
             attempt: 0,
             max_attempts: new.max_attempts,
             attempts: Vec::new(),
-            concurrency_key: new.concurrency_key.as_deref().map(|key| hookwright_model::text::clip(key, 500).to_owned()),
+            concurrency_key: new
+                .concurrency_key
+                .as_deref()
+                .map(|key| hookwright_model::text::clip(key, 500).to_owned()),
             error: new.error,
             exit_code: None,
             result: None,
@@ -80,7 +83,8 @@ impl Tx {
                 self.runs.rows.entry(row.position).or_insert(row);
             }
         }
-        let rivals = self.runs.rows.extract_if(.., |_, row| row.rivals == newer.rivals && !row.run.status.is_finished());
+        let rivals =
+            self.runs.rows.extract_if(.., |_, row| row.rivals == newer.rivals && !row.run.status.is_finished());
         for (_, mut row) in rivals.collect::<Vec<_>>() {
             match (row.run.status, replaces) {
                 (RunStatus::Queued, _) if replaces != Replaces::Unstarted || row.run.attempt == 0 => {
@@ -88,7 +92,9 @@ impl Tx {
                     self.set_status(&mut row, RunStatus::Skipped)?;
                 }
                 (RunStatus::Running, Replaces::Waiting) => row.replaced_by = Some(newer.run.id.clone()),
-                (RunStatus::Running, Replaces::WaitingAndRunning) => self.ask_to_stop(&mut row, replaced(&newer.run.id)),
+                (RunStatus::Running, Replaces::WaitingAndRunning) => {
+                    self.ask_to_stop(&mut row, replaced(&newer.run.id))
+                }
                 _ => {}
             }
             self.save(row);
@@ -133,7 +139,9 @@ impl Tx {
         self.runs.released.extend(finishes.iter().map(|finish| (finish.output.run, finish.output.attempt)));
         let positions = sql!("position IN").list(finishes.iter().map(|finish| finish.output.run));
         for mut row in load(positions, self.db()).await? {
-            let current = finishes.iter().find(|finish| (finish.output.run, finish.output.attempt) == (row.position, row.run.attempt));
+            let current = finishes
+                .iter()
+                .find(|finish| (finish.output.run, finish.output.attempt) == (row.position, row.run.attempt));
             let Some(finish) = current.filter(|_| row.run.status == RunStatus::Running) else { continue };
             row.run.exit_code = finish.exit_code;
             row.run.result = finish.result.clone();
