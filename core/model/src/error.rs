@@ -91,6 +91,14 @@ impl fmt::Display for FieldError {
     }
 }
 
+/// Reads a value as a type, and points at the part that does not fit.
+pub(crate) fn read<'a, T: Deserialize<'a>>(value: &'a serde_json::Value) -> Result<T, FieldError> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let pointer: String = error.path().iter().map(|part| format!("/{part}")).collect();
+        FieldError::new(pointer.replace(['[', ']'], ""), crate::text::clip(&error.inner().to_string(), 300))
+    })
+}
+
 /// A failure with a stable code. `detail` names the bad value and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{detail}")]

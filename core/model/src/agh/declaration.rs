@@ -9,8 +9,9 @@ use serde_json::Value;
 use super::Matcher;
 use crate::{
     FieldError, Hook, Span, catalog,
+    error::read,
     hook::{Action, Mode, OneOrMany, Protocol, RunCommand, When},
-    text,
+    text::{self, literal},
 };
 
 /// A `secretEnv` value that starts with this names a variable of the server, not a stored secret.
@@ -85,13 +86,6 @@ pub fn convert(table: &Value, default_name: Option<String>, default_priority: i3
     })
 }
 
-fn read<'a, T: Deserialize<'a>>(table: &'a Value) -> Result<T, FieldError> {
-    serde_path_to_error::deserialize(table).map_err(|error| {
-        let pointer: String = error.path().iter().map(|part| format!("/{part}").replace(['[', ']'], "")).collect();
-        FieldError::new(pointer, error.inner().to_string())
-    })
-}
-
 fn check_keys(parent: &str, table: &Value, known: &str) -> Result<(), FieldError> {
     let mut keys = table.as_object().into_iter().flat_map(|table| table.keys());
     keys.find(|key| !known.split(' ').any(|known| known == *key)).map_or(Ok(()), |key| {
@@ -128,9 +122,9 @@ fn command(flat: Executor, mut nested: Executor) -> Result<RunCommand, FieldErro
     };
     Ok(RunCommand {
         command,
-        args: Some(executor.args.iter().map(|arg| text::literal(arg)).collect()),
+        args: Some(executor.args.iter().map(|arg| literal(arg)).collect()),
         cwd: None,
-        env: executor.env.into_iter().map(|(name, value)| (name, text::literal(&value))).collect(),
+        env: executor.env.into_iter().map(|(name, value)| (name, literal(&value))).collect(),
         secret_env: executor.secret_env.into_iter().map(secret).collect::<Result<_, _>>()?,
         protocol: Some(Protocol::Agh),
     })

@@ -1,13 +1,13 @@
 //! The files that hold AGH declarations. Everything else in them is ignored.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use serde::Deserialize;
 use serde_json::Value;
 use toml::de::DeTable;
 
 use super::declaration::convert;
-use crate::{Code, Error, FieldError, Hook, Result};
+use crate::{Code, Error, FieldError, Hook, Result, yaml::Documents};
 
 const CONFIG_PRIORITY: i32 = 500;
 const AGENT_PRIORITY: i32 = 100;
@@ -23,8 +23,7 @@ pub fn extension(path: &str, text: &str) -> Result<Vec<Hook>> {
     if !path.to_ascii_lowercase().ends_with(".json") {
         return from_toml(text, "/resources/hooks");
     }
-    let manifest: Value = serde_json::from_str(without_mark(text)).map_err(|e| unreadable(e.to_string(), e.line()))?;
-    convert_all(&manifest, "/resources/hooks", CONFIG_PRIORITY, None).map_err(invalid)
+    from_yaml(text, |manifest| convert_all(&manifest, "/resources/hooks", CONFIG_PRIORITY, None))
 }
 
 /// The `metadata.agh.hooks` of a `SKILL.md`. An unnamed hook takes the skill's name.
@@ -116,13 +115,18 @@ fn from_markdown(markdown: &str, convert: impl FnOnce(Value) -> Converted) -> Re
     // Blank lines stand in for those above the front matter, so that errors count from the top of the file.
     let head = lines.take_while(|line| *line != "---").fold("\n".repeat(blank), |head, line| head + "\n" + line);
     // Many skills have front matter that is not strict YAML, and that is no fault of a file that declares no hook.
-    if !head.contains("hooks") {
+    if !["hooks:", "hooks\":"].iter().any(|key| head.contains(key)) {
         return Ok(Vec::new());
     }
-    let head: BTreeMap<String, Value> = serde_saphyr::from_str(&head).map_err(|error| {
-        unreadable(error.without_snippet().to_string(), error.location().map_or(1, |at| at.line() as usize))
-    })?;
-    convert(head.into_iter().collect()).map_err(invalid)
+    from_yaml(&head, convert)
+}
+
+/// JSON is YAML too.
+fn from_yaml(text: &str, convert: impl FnOnce(Value) -> Converted) -> Result<Vec<Hook>> {
+    let mut documents = Documents::read(text).map_err(|fault| invalid(vec![fault]))?;
+    let document = std::mem::take(&mut documents.values).into_iter().next().unwrap_or_default();
+    let locate = |fault: FieldError| FieldError { line: documents.line(0, &fault.pointer), ..fault };
+    convert(document).map_err(|faults| invalid(faults.into_iter().map(locate).collect()))
 }
 
 fn without_mark(text: &str) -> &str {

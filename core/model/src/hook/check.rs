@@ -182,8 +182,10 @@ impl Faults {
         self.add_if(action.command.split("{{").skip(1).any(is_event), "/then/command", message);
         for (key, variables) in [("/then/env", &action.env), ("/then/secretEnv", &action.secret_env)] {
             for name in variables.keys() {
+                // adnanh/webhook names its variables after fields, as in `HOOK_head_commit.id`.
+                let marks = if name.starts_with("HOOK_") { "_.-" } else { "_" };
                 let fits = name.starts_with(|c: char| !c.is_ascii_digit())
-                    && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+                    && name.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
                 self.add_if(
                     !fits,
                     &pointer(key, name),

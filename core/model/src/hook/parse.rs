@@ -77,10 +77,7 @@ fn read(mut value: Value) -> Result<Hook, Vec<FieldError>> {
     codebolt::translate(&mut value).map_err(|fault| vec![fault])?;
     normalise(&mut value);
     schema::validate(&value)?;
-    let hook = serde_path_to_error::deserialize(value).map_err(|error| {
-        let pointer: String = error.path().iter().map(|part| format!("/{part}")).collect();
-        vec![FieldError::new(pointer.replace(['[', ']'], ""), clip(&error.inner().to_string(), 300))]
-    })?;
+    let hook = crate::error::read(&value).map_err(|fault| vec![fault])?;
     let faults = check::faults(&hook);
     if faults.is_empty() { Ok(hook) } else { Err(faults) }
 }

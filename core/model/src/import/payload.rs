@@ -5,10 +5,75 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
+use crate::event::Delivery;
+
 const DEEPEST: usize = 128;
 
 /// Raw values keep numbers as they were written, and the map sorts keys as Go does.
 type Object<'a> = BTreeMap<String, &'a RawValue>;
+
+/// What the template function `param` is asked for.
+pub struct Wanted {
+    pub source: String,
+    pub name: String,
+    /// Values of the same source that hold a JSON object as text.
+    pub decoded: Vec<String>,
+    /// Used instead of the request's own.
+    pub content_type: Option<String>,
+}
+
+impl Wanted {
+    /// Gives nothing for a value that the request lacks.
+    pub fn read(self, delivery: &Delivery) -> Result<Option<String>, String> {
+        let Self { source, mut name, mut decoded, content_type } = self;
+        let json = match source.as_str() {
+            "raw-request-body" => return Ok(Some(String::from_utf8_lossy(&delivery.raw).into_owned())),
+            "request" => return Ok(delivery.headers.get(&format!(":{}", name.to_ascii_lowercase())).cloned()),
+            "query" | "url" | "entire-query" => serde_json::to_string(&delivery.query).ok(),
+            "header" | "entire-headers" => {
+                decoded.iter_mut().chain([&mut name]).for_each(|name| *name = canonical(name));
+                let sent = delivery.headers.iter().filter(|(name, _)| !name.starts_with(':') && *name != "host");
+                Some(sent.map(|(name, value)| (canonical(name), value.as_str())).collect::<Value>().to_string())
+            }
+            "payload" | "entire-payload" => {
+                let kind = content_type.as_ref().or(delivery.headers.get("content-type")).map_or("", String::as_str);
+                // To call their fields missing could satisfy a rule that the original would have refused.
+                if !kind.contains("json") && (kind.contains("xml") || kind.starts_with("multipart/")) {
+                    return Err("XML and multipart bodies are not parsed; have the sender post JSON or a form".into());
+                }
+                as_json(kind, &delivery.raw)
+            }
+            other => return Err(format!("`{other}` is not a source; use `payload`, `header` or `query`")),
+        };
+        let json = json.map(|json| decode(&json, &decoded).unwrap_or(json));
+        Ok(match source.starts_with("entire-") {
+            true => json.and_then(|json| marshal(first_value(&json)?, 0)).or(Some("null".to_owned())),
+            false => json.and_then(|json| member(&json, &name)),
+        })
+    }
+}
+
+/// A header's name as Go writes it: `X-Github-Event`.
+fn canonical(name: &str) -> String {
+    let starts = std::iter::once('-').chain(name.chars()).map(|before| before == '-');
+    name.chars()
+        .zip(starts)
+        .map(|(c, start)| if start { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() })
+        .collect()
+}
+
+/// Puts objects in the place of the named fields' text. Gives nothing when there is nothing to do.
+fn decode(json: &str, names: &[String]) -> Option<String> {
+    let mut object: Object<'_> = parse(first_value(json).filter(|_| !names.is_empty())?)?;
+    let texts: Vec<(&String, String)> =
+        names.iter().filter_map(|name| Some((name, parse(object.get(name)?)?))).collect();
+    for (name, text) in &texts {
+        object.extend(
+            first_value(text).filter(|inner| inner.get().starts_with('{')).map(|inner| ((*name).clone(), inner)),
+        );
+    }
+    serde_json::to_string(&object).ok()
+}
 
 /// The text at a dotted path in a JSON body or a form.
 pub fn field(content_type: &str, body: &[u8], path: &str) -> Option<String> {

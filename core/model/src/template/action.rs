@@ -34,10 +34,8 @@ impl ActionTemplate {
         let (mut keys, mut faults) = (Vec::new(), Vec::new());
         for (key, value) in json!(action).as_object().into_iter().flatten() {
             let place = match key.as_str() {
-                "reason" | "text" | "memory" | "cwd" | "env" | "instruction" | "message" | "method" | "headers" => {
-                    Place::Text
-                }
-                "patch" | "args" | "params" | "body" | "input" => Place::Typed,
+                "reason" | "text" | "memory" | "cwd" | "instruction" | "message" | "method" | "headers" => Place::Text,
+                "patch" | "args" | "env" | "params" | "body" | "input" => Place::Typed,
                 "url" => Place::Url,
                 _ => Place::Fixed,
             };
@@ -54,6 +52,14 @@ impl ActionTemplate {
         let mut action = self.0.render(event, matched)?;
         if let Some(Value::Array(args)) = action.get_mut("args") {
             *args = std::mem::take(args).into_iter().flat_map(expand).collect();
+        }
+        if let Some(Value::Object(variables)) = action.get_mut("env") {
+            // A variable with no value is left unset.
+            variables.retain(|_, value| !value.is_null());
+            variables
+                .values_mut()
+                .filter(|value| !value.is_string())
+                .for_each(|value| *value = value.to_string().into());
         }
         let action = serde_json::from_value(action).map_err(|error| error.to_string())?;
         if let Action::CallHttp(call) = &action

@@ -1,10 +1,10 @@
 //! The event as templates, scripts and commands see it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use minijinja::{
     Error, ErrorKind,
-    value::{Serde, ValueKind},
+    value::{Kwargs, Serde, ValueKind},
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -12,9 +12,13 @@ use serde_json::{Map, Value, json};
 use super::MOST_OUTPUT_BYTES;
 use crate::{
     Event,
+    event::Delivery,
+    import::payload::Wanted,
     matching::paths_of,
     text::{clip, nearest},
 };
+
+pub const PARAM: &str = "param";
 
 const FIELDS: [&str; 19] = [
     "id",
@@ -61,10 +65,14 @@ fn matched_paths<'a>(event: &'a Event, matched: Option<&'a [String]>) -> Vec<&'a
 /// The parts of the event that a template names. Only those are copied for it, so that the size of the rest costs
 /// nothing, and a delivery's body is parsed only when it is read.
 #[derive(Debug)]
-pub struct Reads(Vec<Vec<String>>);
+pub struct Reads {
+    paths: Vec<Vec<String>>,
+    /// Whether it calls `param`.
+    request: bool,
+}
 
 impl Reads {
-    pub fn new(mut paths: Vec<Vec<String>>) -> Result<Self, String> {
+    pub fn new(mut paths: Vec<Vec<String>>, request: bool) -> Result<Self, String> {
         if let Some(name) = paths.iter().filter_map(|path| path.first()).find(|name| !FIELDS.contains(&name.as_str())) {
             let (name, known) = (clip(name, 100), nearest(name, FIELDS).unwrap_or_default());
             return Err(format!("an event has no `{name}`; did you mean `event.data.{name}` or `event.{known}`?"));
@@ -74,12 +82,13 @@ impl Reads {
         }
         paths.sort();
         paths.dedup_by(|inner, outer| inner.starts_with(outer));
-        Ok(Self(paths))
+        Ok(Self { paths, request })
     }
 
     pub fn context(&self, event: &Event, matched: Option<&[String]>) -> minijinja::Value {
-        let seen = pick(&self.0, 0, &|name| field(event, matched, name));
-        minijinja::Value::from_pairs([("event", seen)])
+        let seen = pick(&self.paths, 0, &|name| field(event, matched, name));
+        let param = self.request.then(|| (PARAM, param(event.delivery.clone())));
+        minijinja::Value::from_pairs([("event", seen)].into_iter().chain(param))
     }
 
     pub fn describe(&self, event: &Event, matched: Option<&[String]>) -> String {
@@ -89,8 +98,21 @@ impl Reads {
             let value = value.map_or_else(|| "undefined".to_owned(), Value::to_string);
             format!("event.{} is {}", path.join("."), clip(&value, 200))
         };
-        self.0.iter().map(show).collect::<Vec<_>>().join(", ")
+        self.paths.iter().map(show).collect::<Vec<_>>().join(", ")
     }
+}
+
+/// The function that reads a delivery as adnanh/webhook does. It gives none for a value that is not there.
+fn param(delivery: Option<Arc<Delivery>>) -> minijinja::Value {
+    minijinja::Value::from_function(move |source: String, name: Option<String>, options: Kwargs| {
+        let decoded: Option<Vec<String>> = options.get("json")?;
+        let content_type: Option<String> = options.get("type")?;
+        options.assert_all_used()?;
+        let wanted =
+            Wanted { source, name: name.unwrap_or_default(), decoded: decoded.unwrap_or_default(), content_type };
+        let found = delivery.as_deref().map_or(Ok(None), |delivery| wanted.read(delivery));
+        found.map(minijinja::Value::from).map_err(|cause| Error::new(ErrorKind::InvalidOperation, cause))
+    })
 }
 
 /// Copies what sorted `paths` name, from their part at `depth` on.

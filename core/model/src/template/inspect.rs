@@ -7,7 +7,11 @@ use minijinja::{
     machinery::{Token, tokenize},
 };
 
-use super::{PLAIN, context::Reads, describe};
+use super::{
+    PLAIN,
+    context::{PARAM, Reads},
+    describe,
+};
 use crate::text::{clip, nearest};
 
 const MOST_SOURCE_BYTES: usize = 64 << 10;
@@ -46,7 +50,7 @@ pub fn inspect(source: &str, is_expression: bool) -> Result<Reads, String> {
     if growth > MOST_GROWTH {
         return Err("these variables are built from each other too often; use `runScript`".to_owned());
     }
-    Reads::new(paths)
+    Reads::new(paths, tokens.iter().any(|token| matches!(token, Token::Ident(PARAM))))
 }
 
 /// The inside of a template that is one `{{ }}` and nothing else.
@@ -59,7 +63,8 @@ pub fn sole_expression(source: &str) -> Option<&str> {
 }
 
 pub fn only_event(variables: HashSet<String>) -> Result<(), String> {
-    let is_known = |name: &String| name == "event" || PLAIN.globals().any(|(global, _)| global == name);
+    let is_known =
+        |name: &String| name == "event" || name == PARAM || PLAIN.globals().any(|(global, _)| global == name);
     match variables.into_iter().filter(|name| !is_known(name)).min() {
         Some(name) => {
             Err(format!("`{}` is not defined; values start with `event.`, as in `event.data.branch`", clip(&name, 100)))

@@ -11,12 +11,13 @@ mod settings;
 mod tests;
 mod verify;
 
-use std::net::IpAddr;
+use std::net::SocketAddr;
 
 use bytes::Bytes;
 pub use key::sign_standard;
 pub use redact::is_secret_name;
 use serde_json::{Map, Value};
+pub use settings::METHODS;
 
 use crate::{
     Code, Error, Result,
@@ -33,7 +34,7 @@ pub struct Request<'a> {
     pub headers: &'a [(&'a str, &'a str)],
     pub query: &'a str,
     pub body: Bytes,
-    pub peer: Option<IpAddr>,
+    pub peer: Option<SocketAddr>,
 }
 
 impl<'a> Request<'a> {
@@ -113,7 +114,13 @@ impl Receiver {
             events.push(("webhook.received", Map::new().into()));
         }
         let body = if self.provider == Provider::Gitea { redact::secret_field(body) } else { body };
-        Ok(Received { id: request.header(&self.id_headers), events, delivery: self.redactor.apply(request, body) })
+        let mut delivery = self.redactor.apply(request, body);
+        if matches!(self.provider, Provider::Hmac | Provider::Token) {
+            // No header can have these names, so a sender cannot forge them.
+            delivery.headers.insert(":method".to_owned(), request.method.to_owned());
+            delivery.headers.extend(request.peer.map(|peer| (":remote-addr".to_owned(), peer.to_string())));
+        }
+        Ok(Received { id: request.header(&self.id_headers), events, delivery })
     }
 
     fn admit(&self, request: &Request<'_>) -> Result<()> {
@@ -123,7 +130,7 @@ impl Receiver {
                 format!("send deliveries with {}", self.methods.join(", ")),
             ));
         }
-        let peer = request.peer.map(|peer| peer.to_canonical());
+        let peer = request.peer.map(|peer| peer.ip().to_canonical());
         let allows = |network: &ipnet::IpNet| peer.is_some_and(|peer| network.contains(&peer));
         if self.networks.as_ref().is_some_and(|networks| !networks.iter().any(allows)) {
             let peer = peer.map_or("an unknown address".to_owned(), |peer| peer.to_string());

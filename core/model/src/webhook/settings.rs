@@ -11,7 +11,7 @@ use crate::{
     text::clip,
 };
 
-const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
+pub const METHODS: [&str; 5] = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const LONGEST_SECRET: usize = 4096;
 
 /// The first parts of paths that the server answers itself.

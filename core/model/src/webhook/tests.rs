@@ -16,7 +16,7 @@ fn hex(body: &str) -> String {
 }
 
 fn request<'a>(headers: &'a [(&str, &str)], query: &'a str, body: &str) -> Request<'a> {
-    Request { method: "POST", headers, query, body: body.to_owned().into(), peer: "::ffff:192.0.2.7".parse().ok() }
+    Request { method: "POST", headers, query, body: body.to_owned().into(), peer: "[::ffff:192.0.2.7]:80".parse().ok() }
 }
 
 fn deliver<'a>(provider: &str, headers: &'a [(&str, &str)], body: &str) -> Result<Received<'a>> {
@@ -167,6 +167,13 @@ fn signatures_agree_with_rfc_4231_and_rfc_2202() {
 }
 
 #[test]
+fn a_signature_agrees_with_the_standard_webhooks_example() {
+    let (secret, id) = ("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw", "msg_p5jXN8AQM9LWM0D4loKWxJek");
+    let signature = sign_standard(secret, id, 1_614_265_330, br#"{"test": 2432232314}"#);
+    assert_eq!(signature, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=");
+}
+
+#[test]
 fn standard_signatures_cover_the_id_and_expire() {
     let secret = write_secret(Provider::Standard, [7; 32]);
     let signature = format!("v1a,other {}", sign_standard(&secret, "m1", NOW, b"{}"));
@@ -187,7 +194,8 @@ fn no_secret_is_left_in_a_delivery() {
     let body = r#"{"auth": {"key": "a\u003cb"}, "a<b": "if a<b"}"#;
     let delivery = receiver.receive(&request(&headers, "access_token=t&page=2", body), NOW).unwrap().delivery;
     let expected = json!({
-        "headers": {"content-type": "application/json", "x-copy": "***"}, "query": {"access_token": "***", "page": "2"},
+        "headers": {"content-type": "application/json", "x-copy": "***", ":method": "POST", ":remote-addr": "[::ffff:192.0.2.7]:80"},
+        "query": {"access_token": "***", "page": "2"},
         "body": {"auth": {"key": "***"}, "a<b": "if a<b"},
     });
     assert_eq!(json!(delivery), expected);
