@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod agh;
 pub mod api;
+pub mod block;
 pub mod catalog;
 pub mod declarations;
 pub mod error;

@@ -22,7 +22,8 @@ impl Request {
         };
         let mut request = Self { method, url, headers: HeaderMap::new(), body };
         if !request.body.is_empty() {
-            request.set_header("content-type", if is_json { "application/json" } else { "text/plain; charset=utf-8" })?;
+            request
+                .set_header("content-type", if is_json { "application/json" } else { "text/plain; charset=utf-8" })?;
         }
         for (name, value) in &call.headers {
             request.set_header(name, value)?;

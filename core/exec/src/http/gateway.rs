@@ -32,7 +32,8 @@ impl Gateway {
         let old = old.filter(|old| old.kind == kind);
         let (url, token, secret, chat_id) =
             old.map(|old| (Some(old.url), old.token, old.secret, old.chat_id)).unwrap_or_default();
-        let keep = |new: Option<String>, old| new.map(|new| new.trim().to_owned()).or(old).filter(|t: &String| !t.is_empty());
+        let keep =
+            |new: Option<String>, old| new.map(|new| new.trim().to_owned()).or(old).filter(|t: &String| !t.is_empty());
         let url = keep(given.url, url).or_else(|| (kind == Telegram).then(|| TELEGRAM.to_owned()));
         let gateway = Self {
             kind,
@@ -51,7 +52,11 @@ impl Gateway {
             (kind != Telegram && gateway.chat_id.is_some(), "/chatId", "only a telegram gateway has one"),
             (!matches!(kind, Telegram | Ntfy | Webhook) && token.is_some(), "/token", "this type needs only its URL"),
             (kind != Webhook && gateway.secret.is_some(), "/secret", "only a webhook gateway is signed"),
-            (token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())), "/token", "remove spaces and line breaks"),
+            (
+                token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())),
+                "/token",
+                "remove spaces and line breaks",
+            ),
         ];
         match faults.into_iter().find(|(found, ..)| *found) {
             Some((_, pointer, fix)) => Err(Error::invalid(pointer, fix)),
@@ -96,7 +101,8 @@ impl Gateway {
                 }
                 // Telegram finds @names even in plain text. A word joiner, which is invisible, stops that.
                 let text = shorten(&text.replace('@', "@\u{2060}"), 4096, char::len_utf16);
-                let body = json!({"chat_id": self.chat_id, "text": text, "link_preview_options": {"is_disabled": true}});
+                let body =
+                    json!({"chat_id": self.chat_id, "text": text, "link_preview_options": {"is_disabled": true}});
                 return Ok(Request::post_json(url, &body));
             }
             GatewayKind::Ntfy => {
@@ -106,9 +112,8 @@ impl Gateway {
                 request.set_header("content-type", "text/plain; charset=utf-8")?;
                 request
             }
-            GatewayKind::Webhook => {
-                Request::post_json(url, &json!({"text": text, "event": event()})).identify(id, self.secret.as_deref())?
-            }
+            GatewayKind::Webhook => Request::post_json(url, &json!({"text": text, "event": event()}))
+                .identify(id, self.secret.as_deref())?,
         };
         if let Some(token) = &self.token {
             request.set_header("authorization", &format!("Bearer {token}"))?;

@@ -22,6 +22,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 static CLIENT: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| {
     // This fails only when one is installed already.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with only a C compiler")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     Client::builder()
         .user_agent(concat!("hookwright/", env!("CARGO_PKG_VERSION")))
@@ -69,8 +70,9 @@ impl Request {
     fn set_header(&mut self, name: &str, value: &str) -> Result<(), Failure> {
         let shown = clip(name, 100).escape_debug();
         let name = HeaderName::try_from(name).map_err(|_| Failure::lasting(format!("`{shown}` cannot be a header")))?;
-        let value = HeaderValue::try_from(value)
-            .map_err(|_| Failure::lasting(format!("the header `{name}` would hold a line break or control character")))?;
+        let value = HeaderValue::try_from(value).map_err(|_| {
+            Failure::lasting(format!("the header `{name}` would hold a line break or control character"))
+        })?;
         self.headers.insert(name, value);
         Ok(())
     }

@@ -7,6 +7,7 @@
 mod child;
 mod helper;
 mod link;
+mod output;
 mod supervisor;
 mod wire;
 
@@ -15,6 +16,7 @@ use std::{fmt, path::PathBuf, time::Duration};
 use bytes::Bytes;
 pub use child::{Child, Pipes};
 pub use helper::supervise;
+pub use output::Output;
 use serde::{Deserialize, Serialize};
 pub use supervisor::Supervisor;
 

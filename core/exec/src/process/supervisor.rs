@@ -3,9 +3,8 @@
 use std::{io, os::fd::OwnedFd, path::Path, pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use rustix::buffer::spare_capacity;
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::AsyncWriteExt,
     net::unix::pipe,
     sync::{Semaphore, SemaphorePermit},
     time::{self, Instant},
@@ -13,13 +12,9 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Child, Class, Command, Exit, Pipes, Stream, child,
+    Child, Class, Command, Exit, Output, Pipes, Stream, child,
     link::{self, Links},
 };
-
-const CHUNK: usize = 32 * 1024;
-/// The most that a pipe can hold. More than this after the end comes from a process that left the group.
-const PIPE_CAPACITY: usize = 1024 * 1024;
 
 #[derive(Clone)]
 pub struct Supervisor {
@@ -52,6 +47,16 @@ impl Supervisor {
         self.links.borrow().renew_lease(length);
     }
 
+    /// Waits for a place under the limit on children. It is held until dropped.
+    pub async fn place(&self, class: Class) -> [Option<SemaphorePermit<'_>>; 2] {
+        let Places { all, for_async, .. } = &*self.places;
+        match class {
+            Class::Sync => [None, all.acquire().await.ok()],
+            Class::Async => [for_async.acquire().await.ok(), all.acquire().await.ok()],
+            Class::Nested => [None, None],
+        }
+    }
+
     /// Starts a child that lives as long as its handle. It takes no place, and `stdin` and `timeout` are not used.
     /// A program that cannot start shows in [`Child::wait`].
     pub async fn spawn(&self, command: &Command) -> io::Result<(Child, Pipes)> {
@@ -76,7 +81,7 @@ impl Supervisor {
         let _place = tokio::select! {
             biased;
             () = cancel.cancelled() => return Exit::Cancelled,
-            place = self.places.take(command.class) => place,
+            place = self.place(command.class) => place,
             () = time::sleep(command.timeout), if sync => {
                 return Exit::NotStarted("the limit on child processes left no place for it in time".into());
             }
@@ -95,8 +100,8 @@ impl Supervisor {
     ) -> io::Result<Exit> {
         let ([stdin, stdout, stderr], theirs) = child::pipes()?;
         let mut feeding = pin!(feed(stdin, command.stdin.clone())?);
-        let mut stdout = Output::new(Stream::Stdout, stdout)?;
-        let mut stderr = Output::new(Stream::Stderr, stderr)?;
+        let reader = pipe::Receiver::from_owned_fd_unchecked;
+        let mut output = Output::new(reader(stdout)?, reader(stderr)?);
         let mut child = Child::start(self.links.clone(), &command, theirs).await?;
         let mut ending = pin!(async {
             let cut_short = tokio::select! {
@@ -113,23 +118,11 @@ impl Supervisor {
             tokio::select! {
                 exit = &mut ending => break exit,
                 () = &mut feeding, if !fed => fed = true,
-                () = stdout.fill(), if stdout.open => stdout.pass(sink),
-                () = stderr.fill(), if stderr.open => stderr.pass(sink),
+                () = output.pass(sink) => {}
             }
         };
-        stdout.drain(sink);
-        stderr.drain(sink);
+        output.drain(sink);
         Ok(exit)
-    }
-}
-
-impl Places {
-    async fn take(&self, class: Class) -> [Option<SemaphorePermit<'_>>; 2] {
-        match class {
-            Class::Sync => [None, self.all.acquire().await.ok()],
-            Class::Async => [self.for_async.acquire().await.ok(), self.all.acquire().await.ok()],
-            Class::Nested => [None, None],
-        }
     }
 }
 
@@ -143,39 +136,4 @@ fn feed(stdin: OwnedFd, input: Bytes) -> io::Result<impl Future<Output = ()>> {
             let _ = stdin.write_all(&rest).await;
         }
     })
-}
-
-struct Output {
-    stream: Stream,
-    pipe: pipe::Receiver,
-    buffer: Vec<u8>,
-    open: bool,
-}
-
-impl Output {
-    fn new(stream: Stream, end: OwnedFd) -> io::Result<Self> {
-        let pipe = pipe::Receiver::from_owned_fd_unchecked(end)?;
-        Ok(Self { stream, pipe, buffer: Vec::with_capacity(CHUNK), open: true })
-    }
-
-    async fn fill(&mut self) {
-        self.open = matches!(self.pipe.read_buf(&mut self.buffer).await, Ok(1..));
-    }
-
-    fn pass(&mut self, sink: &mut impl FnMut(Stream, &[u8])) {
-        if !self.buffer.is_empty() {
-            sink(self.stream, &self.buffer);
-            self.buffer.clear();
-        }
-    }
-
-    /// Takes what is in the pipe without waiting for it to close, since a daemon may hold it for ever.
-    fn drain(&mut self, sink: &mut impl FnMut(Stream, &[u8])) {
-        for _ in 0..PIPE_CAPACITY / CHUNK {
-            if !self.open || !matches!(rustix::io::read(&self.pipe, spare_capacity(&mut self.buffer)), Ok(1..)) {
-                break;
-            }
-            self.pass(sink);
-        }
-    }
 }

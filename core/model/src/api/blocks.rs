@@ -80,3 +80,11 @@ pub struct Executed {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
+
+/// Lets one SDK script connect to `/codebolt`, within a minute, with the rights of the token that asked.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SdkTicket {
+    /// The script sends this as `agentId`.
+    #[schema(example = "side_4f1c9e2a7b3d48c6a1e05f6b7c8d9e0f")]
+    pub ticket: String,
+}

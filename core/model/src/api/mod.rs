@@ -1,18 +1,22 @@
 //! The bodies of the API. REST, the CLI and MCP all speak these.
 
 mod access;
+mod blocks;
 mod endpoints;
 mod events;
 mod files;
+mod gateways;
 mod hooks;
 pub mod memory;
 mod runs;
 mod stats;
 
 pub use access::*;
+pub use blocks::*;
 pub use endpoints::*;
 pub use events::*;
 pub use files::*;
+pub use gateways::*;
 pub use hooks::*;
 pub use runs::*;
 use serde::{Deserialize, Serialize};
