@@ -9,6 +9,7 @@ mod gateways;
 mod hooks;
 pub mod memory;
 mod runs;
+mod sources;
 mod stats;
 
 pub use access::*;
@@ -20,6 +21,7 @@ pub use gateways::*;
 pub use hooks::*;
 pub use runs::*;
 use serde::{Deserialize, Serialize};
+pub use sources::*;
 pub use stats::*;
 use utoipa::{IntoParams, ToSchema};
 

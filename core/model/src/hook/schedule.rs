@@ -1,5 +1,6 @@
 //! The `cron` and `timezone` keys.
 
+use chrono::{SubsecRound, TimeDelta};
 use chrono_tz::{TZ_VARIANTS, Tz};
 use croner::{Cron, parser::CronParser};
 
@@ -8,6 +9,8 @@ use crate::{
     FieldError, Time,
     text::{clip, nearest},
 };
+
+const LONGEST_CLOCK_CHANGE: TimeDelta = TimeDelta::hours(2);
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -39,7 +42,90 @@ impl Schedule {
         schedule.next_after(chrono::Utc::now()).map(|_| schedule).ok_or_else(|| fault("never comes due"))
     }
 
+    /// A fixed time that a change of the clocks skips or repeats comes due once.
     pub fn next_after(&self, time: Time) -> Option<Time> {
-        self.cron.find_next_occurrence(&time.with_timezone(&self.zone), false).ok().map(|next| next.to_utc())
+        // Around a repeated hour croner gives times out of order, so look to both sides and take the least.
+        let start = (time.trunc_subsecs(0) - LONGEST_CLOCK_CHANGE).with_timezone(&self.zone);
+        let mut later = self.cron.iter_after(start).map(|next| next.to_utc()).filter(|next| *next > time);
+        let first = later.next()?;
+        Some(later.take_while(|next| *next <= first + LONGEST_CLOCK_CHANGE).fold(first, Time::min))
+    }
+
+    /// The next few times, for people to check.
+    pub fn upcoming(&self, now: Time) -> Vec<Time> {
+        std::iter::successors(self.next_after(now), |time| self.next_after(*time)).take(5).collect()
+    }
+
+    /// The last time that it came due after `since`, up to and including `now`.
+    pub fn last_between(&self, since: Time, now: Time) -> Option<Time> {
+        let due_after = |time| self.next_after(time).filter(|next| *next <= now);
+        let (mut last, mut bound) = (due_after(since)?, now);
+        // Halving keeps a long downtime cheap. No tick lies after `bound`.
+        while bound - last >= TimeDelta::minutes(1) {
+            let middle = last + (bound - last) / 2;
+            match due_after(middle) {
+                Some(later) => last = later,
+                None => bound = middle,
+            }
+        }
+        Some(last)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn schedule(cron: &str, zone: &str) -> Schedule {
+        Schedule::of(&When { cron: Some(cron.into()), timezone: Some(zone.into()), ..When::default() }).unwrap()
+    }
+
+    fn at(time: &str) -> Time {
+        format!("{time}:00Z").parse().unwrap()
+    }
+
+    #[test]
+    fn times_follow_crontab_and_daylight_saving() {
+        for (cron, zone, from, expected) in [
+            // Sunday is 0 and 7, and a day and a weekday are alternatives.
+            ("0 9 * * 0", "UTC", "2027-01-05T00:00", ["2027-01-10T09:00", "2027-01-17T09:00", "2027-01-24T09:00"]),
+            ("0 9 * * 7", "UTC", "2027-01-10T09:00", ["2027-01-17T09:00", "2027-01-24T09:00", "2027-01-31T09:00"]),
+            ("0 0 6 * 1", "UTC", "2027-01-05T00:00", ["2027-01-06T00:00", "2027-01-11T00:00", "2027-01-18T00:00"]),
+            // Oslo skips 02:30 on 28 March 2027, and has it twice on 31 October.
+            (
+                "30 2 * * *",
+                "Europe/Oslo",
+                "2027-03-27T00:00",
+                ["2027-03-27T01:30", "2027-03-28T01:00", "2027-03-29T00:30"],
+            ),
+            (
+                "30 2 * * *",
+                "Europe/Oslo",
+                "2027-10-30T00:00",
+                ["2027-10-30T00:30", "2027-10-31T00:30", "2027-11-01T01:30"],
+            ),
+            (
+                "*/30 * * * *",
+                "Europe/Oslo",
+                "2027-10-31T00:10",
+                ["2027-10-31T00:30", "2027-10-31T01:00", "2027-10-31T01:30"],
+            ),
+            (
+                "*/30 * * * *",
+                "Europe/Oslo",
+                "2027-03-28T00:10",
+                ["2027-03-28T00:30", "2027-03-28T01:00", "2027-03-28T01:30"],
+            ),
+        ] {
+            assert_eq!(schedule(cron, zone).upcoming(at(from))[..3], expected.map(at), "{cron} from {from}");
+        }
+    }
+
+    #[test]
+    fn only_the_last_missed_time_is_due() {
+        let (since, now) = (at("2020-01-01T00:00"), at("2027-01-05T17:44"));
+        assert_eq!(schedule("* * * * *", "UTC").last_between(since, now), Some(now));
+        assert_eq!(schedule("0 9 1 * *", "Asia/Kolkata").last_between(since, now), Some(at("2027-01-01T03:30")));
+        assert_eq!(schedule("0 9 * * *", "UTC").last_between(at("2027-01-05T09:00"), now), None);
     }
 }

@@ -14,6 +14,7 @@ pub use compiled::Compiled;
 pub(crate) use compiled::Parts;
 pub(crate) use fields::regex;
 pub use filters::{Fit, Miss};
+pub use globs::globs;
 use serde::{Deserialize, Serialize};
 pub use set::{HookSet, Match};
 pub use subject::Subject;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::arguments::{Arg, Options, Scan};
 use super::expand::Value;
-use super::syntax::name_length;
 use super::walk::{Walk, Walked};
 use super::{Command, output, wrappers};
 use crate::patch::normalise_path;
@@ -75,6 +74,7 @@ impl Walk {
             }
             "find" | "gfind" => self.embedded(call, &["-exec", "-execdir", "-ok", "-okdir"])?,
             "fd" | "fdfind" => self.embedded(call, &["-x", "--exec", "-X", "--exec-batch"])?,
+            "nix" => self.embedded(call, &["-c", "--command"])?,
             "perl" | "ruby" | "node" | "php" => self.interpreter(call)?,
             _ if program.starts_with("python") => self.interpreter(call)?,
             _ => {
@@ -173,9 +173,9 @@ impl Walk {
 
     /// Takes `name=value`, and says whether the argument was that.
     pub fn declare(&mut self, arg: &Value) -> bool {
-        let (name, rest) = arg.text.split_at(name_length(&arg.text));
-        let Some(value) = rest.strip_prefix('=').filter(|_| !name.is_empty()) else { return false };
-        self.assign(name, Some(vec![arg.with_text(value)]));
+        let Some((name, value)) = arg.text.split_once('=') else { return false };
+        let appended = name.strip_suffix('+');
+        self.assign(appended.unwrap_or(name), appended.is_none().then(|| vec![arg.with_text(value)]));
         true
     }
 

@@ -22,6 +22,9 @@ impl Walk {
 
     pub fn wrapper(&mut self, wrapper: &Wrapper, call: Call) -> Walked<()> {
         let (mut skip, mut rest, mut starts_shell) = (wrapper.operands, &call.args[..0], wrapper.bare_shell);
+        if wrapper.rest == Rest::AfterDashes {
+            return self.embedded(call, &["--"]);
+        }
         let mut placeholder = None;
         for arg in Scan::new(call.args, wrapper.options) {
             match arg {
@@ -60,7 +63,7 @@ impl Walk {
             Rest::Environment if starts_shell && rest.len() == 1 => self.run_text(&rest[0], call.stdin),
             Rest::Jobs => self.jobs(rest, call),
             Rest::Input => self.with_input(rest, placeholder, call),
-            Rest::Command | Rest::Environment | Rest::Nothing => self.start(rest, call),
+            _ => self.start(rest, call),
         }
     }
 

@@ -14,6 +14,8 @@ pub enum Rest {
     Script,
     /// A command that also takes standard input as arguments.
     Input,
+    /// The command is whatever follows `--`.
+    AfterDashes,
     /// As GNU `parallel` does.
     Jobs,
     Nothing,
@@ -118,6 +120,8 @@ fn by_program(program: &str) -> Option<Wrapper> {
         "proxychains" | "proxychains4" => takes("-f"),
         "sshpass" => takes("-p -f -d -P"),
         "xvfb-run" => takes("-n --server-num -s --server-args -f --auth-file -e --error-file -p -w --wait"),
+        "screen" => takes("-S -c -t -h -T -p -r -x -X"),
+        "nodemon" => Wrapper { rest: Rest::Nothing, script: "-x --exec", ..takes("-x --exec") },
         "dotenv" => takes("-e -f -v"),
         "entr" => Wrapper { rest: Rest::Environment, shell: "-s", ..takes("") },
         "watch" => Wrapper { rest: Rest::Script, ..takes("-n --interval -q --equexit") },
@@ -165,8 +169,13 @@ fn by_subcommand(program: &str, group: &str, subcommand: &str) -> Option<Wrapper
         }
         ("uv", "", "run") => takes("--with -p --python --project --directory --package --extra --group --env-file"),
         ("conda" | "mamba" | "micromamba", "", "run") => takes("-n --name -p --prefix --cwd"),
-        ("direnv" | "aws-vault" | "mise" | "nvm", "", "exec") | ("rustup", "", "run") => {
-            Wrapper { operands: 1, ..takes("") }
+        ("direnv" | "nvm", "", "exec") | ("rustup", "", "run") => Wrapper { operands: 1, ..takes("") },
+        ("mise" | "aws-vault" | "fnm", "", "exec" | "x") | ("op" | "doppler" | "dotenvx" | "infisical", "", "run") => {
+            Wrapper { rest: Rest::AfterDashes, ..takes("") }
+        }
+        ("volta", "", "run") => takes("--node --npm --pnpm --yarn --env"),
+        ("tmux", "", "new" | "new-session" | "new-window" | "split-window") => {
+            Wrapper { rest: Rest::Script, ..takes("-s -n -c -t -e -x -y -l -F") }
         }
         ("git", "submodule", "foreach") => Wrapper { rest: Rest::Script, ..takes("") },
         ("git", "bisect", "run") => takes(""),
