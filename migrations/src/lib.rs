@@ -1,6 +1,7 @@
 //! Database migrations for SQLite and Postgres. They run at start, and never change once released.
 
 mod m0001_core;
+mod m0002_memory;
 
 pub use sea_orm_migration::MigratorTrait;
 use sea_orm_migration::{prelude::*, sea_orm::DbBackend};
@@ -11,6 +12,7 @@ impl MigratorTrait for Migrator {
     fn migrations() -> Vec<Box<dyn MigrationTrait>> {
         [
             m0001_core::SCRIPT, //
+            m0002_memory::SCRIPT,
         ]
         .into_iter()
         .map(|script| Box::new(script) as Box<dyn MigrationTrait>)

@@ -11,6 +11,7 @@ mod counters;
 mod documents;
 mod events;
 mod feed;
+pub mod memory;
 mod outputs;
 mod prune;
 mod refusals;

@@ -4,6 +4,7 @@ mod action;
 mod context;
 mod environment;
 mod inspect;
+mod names;
 #[cfg(test)]
 mod tests;
 
@@ -14,6 +15,7 @@ pub use context::event_json;
 use context::{Reads, to_json};
 use environment::{PLAIN, URL};
 use minijinja::{Environment, ErrorKind, Expression};
+pub use names::Names;
 use serde_json::Value;
 
 use crate::{Event, text::clip};
