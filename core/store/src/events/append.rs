@@ -36,7 +36,8 @@ impl Tx {
             }
             if let Some(hook) = self.full_queue(append).await? {
                 let limit = self.store.0.options.waiting_runs;
-                let detail = format!("{limit} runs of `{hook}` are waiting, which is the limit; try again later");
+                let detail =
+                    format!("{limit} runs of `{hook}` are waiting, which is the limit (waiting_runs); try again later");
                 answers.push(Err(Error::new(Code::QueueFull, detail)));
                 continue;
             }

@@ -1,0 +1,68 @@
+//! What one file declares.
+
+use hookwright_model::{
+    Hook, Result, declarations,
+    hook::{self, Source},
+};
+use serde::{Deserialize, Serialize};
+
+use super::hash_of;
+use crate::hooks::check_script;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// Of what it declares, so that a new comment or line ending needs no trust.
+    pub hash: String,
+    /// What a person reviews.
+    pub text: String,
+    pub hooks: Vec<(Source, Hook)>,
+    pub names: Vec<String>,
+}
+
+impl Reading {
+    /// Nothing if the file declares nothing. `path` is relative to a workspace's folder or the config folder.
+    pub fn of(path: &str, text: &str) -> Result<Option<Self>> {
+        let hooks = declarations::read(path, text)?;
+        hooks.iter().try_for_each(|(_, hook)| check_script(hook))?;
+        // Other systems' files hold much else, such as keys, which must not be stored or shown.
+        let text = if inside(path).starts_with("hooks/") {
+            text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+        } else {
+            hooks.iter().map(|(_, hook)| hook::to_yaml(hook)).collect::<Vec<_>>().join("---\n")
+        };
+        let names = hooks.iter().map(|(_, hook)| hook.name.clone()).collect();
+        Ok((!hooks.is_empty()).then(|| Self { hash: hash_of(&hooks), text, hooks, names }))
+    }
+}
+
+/// A path in lower case, from the folder that holds declarations.
+pub fn inside(path: &str) -> String {
+    let path = path.to_lowercase();
+    path.split_once('/').filter(|(top, _)| top.starts_with('.')).map_or(path.as_str(), |(_, rest)| rest).to_owned()
+}
+
+/// Whether a file at this path, as [`inside`] gives it, may declare something.
+pub fn may_declare(path: &str) -> bool {
+    let has = |name: &str, endings: &[&str]| name.rsplit_once('.').is_some_and(|(_, ending)| endings.contains(&ending));
+    match path.split('/').collect::<Vec<_>>().as_slice() {
+        ["hooks", .., name] => has(name, &["hook", "json", "yaml", "yml"]),
+        ["agents" | "pipelines", name] => has(name, &["json", "yaml", "yml"]),
+        ["config.toml"]
+        | ["agents", _, "agent.md"]
+        | ["skills", .., "skill.md"]
+        | ["extensions", _, "extension.toml" | "extension.json"]
+        | ["actionblocks", _, "actionblock.yaml" | "actionblock.yml"] => true,
+        _ => false,
+    }
+}
+
+/// Whether such files can be in or below this folder.
+pub fn may_hold(folder: &str) -> bool {
+    match folder.split('/').collect::<Vec<_>>().as_slice() {
+        [.., "node_modules"] => false,
+        ["hooks" | "skills", below @ ..] => below.len() <= 3,
+        ["agents" | "extensions" | "actionblocks", below @ ..] => below.len() <= 1,
+        ["pipelines"] => true,
+        _ => false,
+    }
+}
