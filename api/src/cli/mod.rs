@@ -1,0 +1,167 @@
+//! The command line. Each subcommand is a type with a `run` method, in the module of its topic.
+
+#[macro_use]
+pub mod print;
+
+mod access;
+pub mod client;
+mod events;
+mod hooks;
+mod login;
+mod runs;
+mod tail;
+mod trust;
+
+use std::{io::Read, path::Path, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use hookwright_model::{Code, Error, Result, error::Problem};
+
+use crate::{config::file_error, http::openapi, serve};
+
+/// Takes events, lets hooks deny or patch them in a fixed order, and runs actions durably
+#[derive(Parser)]
+#[command(name = "hookwright", version, max_term_width = 120)]
+struct Cli {
+    #[command(flatten)]
+    context: Context,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// The options that every subcommand takes.
+#[derive(clap::Args)]
+pub struct Context {
+    /// Print the server's answer as JSON
+    #[arg(long, global = true, display_order = 900)]
+    pub json: bool,
+    /// The workspace, or `*` for what is global [default: the one that holds this folder]
+    #[arg(long, short, global = true, value_name = "NAME", display_order = 900)]
+    pub workspace: Option<String>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server
+    Serve(serve::Flags),
+    /// Open the dashboard, signed in
+    Open(login::Open),
+    /// Review and accept changes to the workspace's declaration files
+    Trust(trust::Trust),
+    /// Send an event
+    Emit(events::Emit),
+    /// Follow events, hook outcomes and runs as they happen
+    Tail(tail::Tail),
+    /// Read the history of events
+    #[command(subcommand)]
+    Events(events::Events),
+    /// Manage hooks
+    #[command(subcommand)]
+    Hooks(hooks::Hooks),
+    /// Read, retry and cancel runs
+    #[command(subcommand)]
+    Runs(runs::Runs),
+    /// Manage tokens
+    #[command(subcommand)]
+    Tokens(access::Tokens),
+    /// Manage secrets
+    #[command(subcommand)]
+    Secrets(access::Secrets),
+    /// Manage workspaces
+    #[command(subcommand)]
+    Workspaces(access::Workspaces),
+    /// Use another server from now on
+    Login(login::LogIn),
+    /// Forget that server, and use the local one again
+    Logout,
+    /// Print the OpenAPI document, or write it and the hook schema to a folder
+    Openapi { folder: Option<std::path::PathBuf> },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Serve(flags) => serve::run(flags),
+            Self::Open(command) => command.run(context),
+            Self::Trust(command) => command.run(context),
+            Self::Emit(command) => command.run(context),
+            Self::Tail(command) => command.run(context),
+            Self::Events(command) => command.run(context),
+            Self::Hooks(command) => command.run(context),
+            Self::Runs(command) => command.run(context),
+            Self::Tokens(command) => command.run(context),
+            Self::Secrets(command) => command.run(context),
+            Self::Workspaces(command) => command.run(context),
+            Self::Login(command) => command.run(context),
+            Self::Logout => login::log_out(context),
+            Self::Openapi { folder } => write_schemas(folder.as_deref()),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "hookwright", &mut script);
+                print::bytes(&script);
+                Ok(())
+            }
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let Cli { context, command } = Cli::parse();
+    let Err(error) = command.run(&context) else { return ExitCode::SUCCESS };
+    eprintln!("error: {}", print::problem(&error));
+    if context.json && !print::has_printed() {
+        // This is the user's own terminal, so an internal cause is not hidden.
+        print::json(&Problem { detail: error.detail.clone(), ..error.into() });
+    }
+    ExitCode::FAILURE
+}
+
+/// A fault in what the user asked for.
+pub fn usage(detail: impl Into<String>) -> Error {
+    Error::new(Code::BadRequest, detail)
+}
+
+/// The text of a file, or of standard input for `-`.
+pub fn read_input(path: &Path) -> Result<String> {
+    let mut text = String::new();
+    let read = match path.to_str() {
+        Some("-") => std::io::stdin().read_to_string(&mut text),
+        _ => std::fs::File::open(path).and_then(|mut file| file.read_to_string(&mut text)),
+    };
+    read.map_err(|error| file_error(path, error))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// An argument that is JSON, `@FILE`, or `-` for standard input.
+pub fn json_argument(argument: &str) -> Result<serde_json::Value> {
+    let text = match argument.strip_prefix('@').or((argument == "-").then_some("-")) {
+        Some(path) => read_input(Path::new(path))?,
+        None => argument.to_owned(),
+    };
+    serde_json::from_str(&text).map_err(|error| usage(format!("that is not JSON: {error}; a file is written @FILE")))
+}
+
+fn write_schemas(folder: Option<&Path>) -> Result<()> {
+    let Some(folder) = folder else {
+        print::json(&openapi::document());
+        return Ok(());
+    };
+    std::fs::create_dir_all(folder).map_err(|error| file_error(folder, error))?;
+    let files = [("openapi.json", openapi::document()), ("hook.schema.json", hookwright_model::hook::json_schema())];
+    files.into_iter().try_for_each(|(name, schema)| {
+        let path = folder.join(name);
+        std::fs::write(&path, format!("{schema:#}\n")).map_err(|error| file_error(&path, error))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_options_clash() {
+        Cli::command().debug_assert();
+    }
+}

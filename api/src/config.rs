@@ -1,0 +1,244 @@
+//! The global `config.toml`, and the files through which clients find a local server.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use etcetera::BaseStrategy;
+use hookwright_model::{Code, Error, Result, text};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// The keys of `config.toml`. Each stands for the flag of `serve` with that name.
+const KEYS: &[&str] = &[
+    "listen",
+    "webhook_listen",
+    "data",
+    "database",
+    "workspace",
+    "trust_changes",
+    "public_url",
+    "log",
+    "log_format",
+    "shutdown_grace",
+    "limits",
+];
+
+#[derive(Default, Deserialize)]
+pub struct Config {
+    pub listen: Option<String>,
+    #[serde(alias = "webhook-listen", alias = "webhookListen")]
+    pub webhook_listen: Option<String>,
+    data: Option<PathBuf>,
+    pub database: Option<String>,
+    #[serde(alias = "workspaces")]
+    workspace: Option<Folders>,
+    #[serde(alias = "trust-changes", alias = "trustChanges")]
+    pub trust_changes: Option<bool>,
+    #[serde(alias = "public-url", alias = "publicUrl")]
+    pub public_url: Option<String>,
+    pub log: Option<String>,
+    #[serde(alias = "log-format", alias = "logFormat")]
+    pub log_format: Option<LogFormat>,
+    #[serde(alias = "shutdown-grace", alias = "shutdownGrace")]
+    pub shutdown_grace: Option<hookwright_model::Span>,
+    #[serde(default)]
+    pub limits: toml::Table,
+    #[serde(flatten)]
+    others: toml::Table,
+    /// The folder that the file is in.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a folder or a list of folders")]
+enum Folders {
+    One(PathBuf),
+    Many(Vec<PathBuf>),
+}
+
+#[derive(Clone, Copy, Default, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Config {
+    pub fn load() -> Result<Self> {
+        let folder = config_dir()?;
+        let path = folder.join("config.toml");
+        let text = read_optional(&path)?.unwrap_or_default();
+        let config: Self = toml::from_str(&text).map_err(|error| file_error(&path, error))?;
+        Ok(Self { folder, ..config })
+    }
+
+    /// Refuses a key that is no setting. Tables may hold hook declarations or belong to another program.
+    pub fn check_keys(&self) -> Result<()> {
+        let is_table = |value: &toml::Value| value.is_table() || value.get(0).is_some_and(toml::Value::is_table);
+        let Some((key, _)) = self.others.iter().find(|(key, value)| !is_table(value) || *key == "limit") else {
+            return Ok(());
+        };
+        let nearest = text::nearest(key, KEYS.iter().copied()).unwrap_or_default();
+        Err(file_error(&self.folder.join("config.toml"), format!("unknown key `{key}`; the nearest is `{nearest}`")))
+    }
+
+    pub fn workspaces(&self) -> Result<Vec<PathBuf>> {
+        let folders = match &self.workspace {
+            Some(Folders::One(folder)) => std::slice::from_ref(folder),
+            Some(Folders::Many(folders)) => folders,
+            None => &[],
+        };
+        folders.iter().map(|folder| self.resolve(folder)).collect()
+    }
+
+    /// `HOOKWRIGHT_DATA`, or else the `data` key, or else the platform's data folder.
+    pub fn data_dir(&self) -> Result<PathBuf> {
+        match (variable("HOOKWRIGHT_DATA"), &self.data) {
+            (Some(folder), _) => Ok(folder.into()),
+            (None, Some(folder)) => self.resolve(folder),
+            (None, None) => Ok(platform()?.data_dir().join("hookwright")),
+        }
+    }
+
+    /// A path in the file is relative to the file's folder, or to the home folder after `~`.
+    fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        match path.strip_prefix("~") {
+            Ok(rest) => Ok(platform()?.home_dir().join(rest)),
+            Err(_) => Ok(self.folder.join(path)),
+        }
+    }
+}
+
+/// The global config folder.
+pub fn config_dir() -> Result<PathBuf> {
+    Ok(platform()?.config_dir().join("hookwright"))
+}
+
+fn platform() -> Result<impl BaseStrategy> {
+    etcetera::choose_base_strategy().map_err(|_| Error::new(Code::Unavailable, "there is no home folder; set HOME"))
+}
+
+/// An environment variable. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// `server.json` in the data folder: there while a server is ready.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LocalServer {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub webhook_url: Option<String>,
+    pub pid: u32,
+}
+
+impl LocalServer {
+    pub const FILE: &str = "server.json";
+}
+
+/// `login.json` in the config folder: what `hookwright login` was given.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Login {
+    pub url: String,
+    pub token: Option<String>,
+    /// A token of the `agent` role is kept apart, because it is the only one that coding agents may hold.
+    pub agent_token: Option<String>,
+}
+
+impl Login {
+    pub fn path() -> Result<PathBuf> {
+        Ok(config_dir()?.join("login.json"))
+    }
+}
+
+/// Whom a client acts for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Holder {
+    Person,
+    /// Never gets the admin token from a file.
+    Agent,
+}
+
+/// A server, and a token for it.
+pub struct Access {
+    pub url: String,
+    pub token: String,
+}
+
+impl Access {
+    /// From the variables, or else the saved login, or else the local server. A saved token goes only to its own server.
+    pub fn find(data_dir: &Path, holder: Holder) -> Result<Self> {
+        let asked = variable("HOOKWRIGHT_URL").as_deref().map(base_url).transpose()?;
+        let given = variable("HOOKWRIGHT_TOKEN");
+        if let (Some(url), Some(token)) = (&asked, &given) {
+            return Ok(Self { url: url.clone(), token: token.clone() });
+        }
+        let fits = |url: &String| asked.as_ref().is_none_or(|asked| asked == url);
+        let unauthorized = |detail: String| Error::new(Code::Unauthorized, detail);
+        if let Some(login) = read_json::<Login>(&Login::path()?)?.filter(|login| fits(&login.url)) {
+            let token = given.or(login.token.filter(|_| holder == Holder::Person)).or(login.agent_token);
+            let url = login.url;
+            let missing = || unauthorized(format!("run `hookwright login {url}` with a token of the `agent` role"));
+            return Ok(Self { token: token.ok_or_else(missing)?, url });
+        }
+        if let Some(local) = read_json::<LocalServer>(&data_dir.join(LocalServer::FILE))?.filter(|s| fits(&s.url)) {
+            let file = data_dir.join(if holder == Holder::Person { "admin.token" } else { "agent.token" });
+            let token = if given.is_some() { given } else { read_optional(&file)? };
+            let token =
+                token.ok_or_else(|| unauthorized(format!("{} is gone; set HOOKWRIGHT_TOKEN", file.display())))?;
+            return Ok(Self { url: local.url, token: token.trim().to_owned() });
+        }
+        Err(match asked {
+            Some(url) => {
+                unauthorized(format!("no token for {url}; set HOOKWRIGHT_TOKEN or run `hookwright login {url}`"))
+            }
+            None => Error::new(
+                Code::Unavailable,
+                "no server is running here; start one with `hookwright serve`, or use `hookwright login URL`",
+            ),
+        })
+    }
+}
+
+/// Checks a server's URL, and drops its last slash.
+pub fn base_url(text: &str) -> Result<String> {
+    let url = url::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.filter(|url| url.query().is_none() && url.fragment().is_none());
+    let refusal = format!("`{text}` is not a server's URL; write it like https://hooks.example.com");
+    Ok(url.ok_or_else(|| Error::new(Code::BadRequest, refusal))?.as_str().trim_end_matches('/').to_owned())
+}
+
+/// A file's text, or `None` if there is no such file.
+pub fn read_optional(path: &Path) -> Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Ok(text) => Ok(Some(text)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(file_error(path, error)),
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read_optional(path)?.map(|text| serde_json::from_str(&text).map_err(|error| file_error(path, error))).transpose()
+}
+
+/// Replaces a file in one step. Only its owner can read it.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{}", serde_json::to_string(value)?)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(|error| file_error(path, error))
+}
+
+pub fn file_error(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::BadRequest, format!("{}: {cause}", path.display()))
+}

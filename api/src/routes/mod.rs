@@ -1,0 +1,60 @@
+//! One module a resource. A handler authenticates, parses, calls one engine function, and replies.
+
+mod access;
+mod events;
+mod files;
+mod hooks;
+mod pages;
+mod runs;
+mod streams;
+mod system;
+
+use actix_web::{HttpRequest, ResponseError, http::header};
+use hookwright_model::{Code, text};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::http::{Failure, Reply, Surface, openapi};
+
+/// What a route module needs.
+mod prelude {
+    pub use actix_web::{HttpRequest, HttpResponse, delete, get, post, put, web::Path};
+    pub use hookwright_model::{Code, Error, api::*};
+    pub use utoipa_actix_web::service_config::ServiceConfig;
+
+    pub use crate::http::{Admin, Api, Body, Failure, Json, Query, Reply, created, no_content, ok};
+}
+
+/// Routes are tried in order, so the busiest come first.
+pub fn everything(config: &mut ServiceConfig) {
+    config
+        .service(events::send_event)
+        .configure(webhooks_only)
+        .configure(events::routes)
+        .configure(runs::routes)
+        .configure(streams::routes)
+        .configure(hooks::routes)
+        .configure(files::routes)
+        .configure(access::routes)
+        .configure(system::routes)
+        .configure(pages::routes);
+}
+
+/// All that `--webhook-listen` exposes.
+pub fn webhooks_only(config: &mut ServiceConfig) {
+    config.configure(system::health_routes);
+}
+
+/// Answers a request that no route took.
+pub async fn unmatched(request: HttpRequest, surface: Surface) -> Reply {
+    let path = text::clip(request.path(), 200);
+    if surface == Surface::Webhooks {
+        return Err(Failure::new(Code::NotFound, format!("there is no `{path}`; this address takes only webhooks")));
+    }
+    let allowed = openapi::methods(request.path()).join(", ");
+    if allowed.is_empty() {
+        return Err(Failure::new(Code::NotFound, format!("there is no route `{path}`; /docs lists them all")));
+    }
+    let mut response = Failure::new(Code::MethodNotAllowed, format!("`{path}` takes {allowed}")).error_response();
+    response.headers_mut().insert(header::ALLOW, allowed.try_into().expect("methods are ASCII"));
+    Ok(response)
+}

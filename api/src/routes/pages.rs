@@ -1,0 +1,60 @@
+//! What a browser or an editor loads with no token: the dashboard, the API's documentation and the schemas.
+
+use std::sync::Arc;
+
+use actix_web::{
+    HttpMessage, guard,
+    http::header::{self, AcceptEncoding, Encoding},
+    web,
+};
+use hookwright_dashboard::CONTENT_SECURITY_POLICY;
+use hookwright_model::hook;
+
+use super::prelude::*;
+use crate::http::openapi;
+
+/// Swagger UI styles its elements inline, and draws its icons from `data:` URLs.
+const DOCS_POLICY: &str =
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'";
+
+pub fn routes(config: &mut ServiceConfig) {
+    let page = || web::route().guard(guard::Any(guard::Get()).or(guard::Head()));
+    config
+        .route("/", page().to(dashboard))
+        .route("/assets/{file}", page().to(dashboard))
+        .route("/openapi.json", page().to(async || ok(openapi::document())))
+        .route("/hook.schema.json", page().to(async || ok(hook::json_schema())))
+        .route("/docs", page().to(async || web::Redirect::to("/docs/")))
+        .route("/docs/{file:[^/]*}", page().to(docs));
+}
+
+async fn dashboard(request: HttpRequest) -> Reply {
+    let asset = hookwright_dashboard::asset(request.path()).ok_or_else(|| Error::not_found("file", request.path()))?;
+    let mut response = HttpResponse::Ok();
+    response
+        .content_type(asset.content_type())
+        .insert_header((header::CACHE_CONTROL, asset.cache_control))
+        .insert_header((header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY))
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .insert_header((header::VARY, "Accept-Encoding"));
+    let offered = [Encoding::gzip(), Encoding::identity()];
+    if request.get_header::<AcceptEncoding>().and_then(|takes| takes.negotiate(offered.iter()))
+        == Some(Encoding::gzip())
+    {
+        return Ok(response.insert_header(header::ContentEncoding::Gzip).body(asset.gzip()));
+    }
+    Ok(response.body(asset.bytes()))
+}
+
+async fn docs(file: Path<String>) -> Reply {
+    // The default validator is a badge loaded from another host.
+    let config = utoipa_swagger_ui::Config::from("/openapi.json").use_base_layout().validator_url("none").filter(true);
+    let found = utoipa_swagger_ui::serve(&file, Arc::new(config)).map_err(Error::internal)?;
+    let found = found.ok_or_else(|| Error::not_found("file", &file))?;
+    let mut response = HttpResponse::Ok();
+    if found.gzpipped {
+        response.insert_header(header::ContentEncoding::Gzip);
+    }
+    response.content_type(found.content_type).insert_header((header::CONTENT_SECURITY_POLICY, DOCS_POLICY));
+    Ok(response.body(found.bytes.into_owned()))
+}
