@@ -1,6 +1,9 @@
 //! HTTP calls that state the status they expect.
 
-use std::io::Read;
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+};
 
 use serde_json::{Value, json};
 use ureq::{Agent, Body, http};
@@ -44,6 +47,15 @@ impl Client {
         let builder = http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = Request { agent: self.agent.clone(), builder, body: Vec::new() };
         if self.token.is_empty() { request } else { request.header("authorization", &format!("Bearer {}", self.token)) }
+    }
+
+    /// Sends only a request's head, such as `POST /v1/events` with `Content-Length: 9`, and gives the connection.
+    pub fn begin(&self, line: &str, header: &str) -> TcpStream {
+        let mut socket = TcpStream::connect(self.url.trim_start_matches("http://")).unwrap();
+        socket.set_read_timeout(Some(PATIENCE)).unwrap();
+        let common = format!("Host: localhost\r\nConnection: close\r\nAuthorization: Bearer {}", self.token);
+        socket.write_all(format!("{line} HTTP/1.1\r\n{common}\r\n{header}\r\n\r\n").as_bytes()).unwrap();
+        socket
     }
 
     #[track_caller]
@@ -138,7 +150,8 @@ impl Request {
     /// For tests in which the server may be gone.
     pub fn try_send(self) -> Result<Response, ureq::Error> {
         let (head, body) = self.start()?.into_parts();
-        let bytes = body.into_with_config().limit(u64::MAX).read_to_vec()?;
+        let endless = body.mime_type() == Some("text/event-stream");
+        let bytes = if endless { Vec::new() } else { body.into_with_config().limit(u64::MAX).read_to_vec()? };
         Ok(Response {
             status: head.status.as_u16(),
             headers: head.headers,

@@ -12,6 +12,7 @@ mod stream;
 
 use std::{
     io::Write,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
@@ -88,4 +89,26 @@ pub fn have(program: &str) -> bool {
 #[track_caller]
 pub fn assert_has(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "expected `{part}` in:\n{}", text.as_ref());
+}
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The fenced blocks of one language in a page of the docs.
+pub fn code_blocks(page: &str, language: &str) -> Vec<String> {
+    let text = std::fs::read_to_string(repository(page)).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).map(String::from).collect()
+}
+
+/// A hook that runs a shell line for the event `custom.<name>`.
+pub fn command_hook(name: &str, line: &str) -> Value {
+    json!({"name": name, "when": {"type": format!("custom.{name}")}, "then": {"type": "runCommand", "command": line}})
+}
+
+/// A hook that denies the event `custom.<name>`.
+pub fn deny_hook(name: &str, reason: &str) -> Value {
+    json!({"name": name, "when": {"type": format!("custom.{name}")}, "then": {"type": "deny", "reason": reason}})
 }

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 /// The binary under test.
 pub fn binary() -> PathBuf {
-    let built = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/debug/hookwright");
+    let built = || crate::repository("target/debug/hookwright");
     let path = std::env::var_os("HOOKWRIGHT_BIN").map_or_else(built, PathBuf::from);
     path.canonicalize().expect("run `cargo build` first, or set HOOKWRIGHT_BIN")
 }
