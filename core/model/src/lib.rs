@@ -12,6 +12,7 @@ pub mod guards;
 pub mod hook;
 pub mod id;
 pub mod import;
+pub mod json;
 pub mod limits;
 pub mod matching;
 pub mod patch;

@@ -17,7 +17,7 @@ pub fn encode(value: &impl Serialize) -> Result<(Vec<u8>, usize)> {
 }
 
 pub fn decode<T: DeserializeOwned>(stored: Vec<u8>) -> Result<T> {
-    serde_json::from_slice(&unpack(stored)?).map_err(Error::internal)
+    hookwright_model::json::read_own(&unpack(stored)?).map_err(Error::internal)
 }
 
 /// A buffer to fill and hand to [`pack`].
