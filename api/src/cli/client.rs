@@ -73,7 +73,7 @@ impl Client {
     pub fn call(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Result<Value> {
         let mut bytes = Vec::new();
         self.open(method, path, headers, body)?.read_to_end(&mut bytes).map_err(|error| self.unreachable(error))?;
-        let parsed = if bytes.is_empty() { Ok(json!({})) } else { serde_json::from_slice(&bytes) };
+        let parsed = if bytes.is_empty() { Ok(json!({})) } else { hookwright_model::json::read_own(&bytes) };
         parsed.map_err(|error| Error::internal(format!("{} did not answer in JSON: {error}", self.access.url)))
     }
 

@@ -61,7 +61,7 @@ impl Tail {
                 Some(("event", value)) => name = value.to_owned(),
                 Some(("data", data)) => {
                     // Half a line is what a cut connection leaves. Its message comes again.
-                    let Ok(data) = serde_json::from_str::<Value>(data) else { continue };
+                    let Ok(data) = hookwright_model::json::read_own::<Value>(data.as_bytes()) else { continue };
                     if context.json {
                         print::bytes(format!("{}\n", json!({"id": id, "event": name, "data": data})).as_bytes());
                     } else {

@@ -3,7 +3,7 @@
 use std::future::{Ready, ready};
 
 use actix_web::{FromRequest, HttpRequest, dev::Payload};
-use hookwright_model::{Code, Error, Result, text};
+use hookwright_model::{Code, Error, Result, json, text};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_path_to_error::Segment;
@@ -34,12 +34,12 @@ pub fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     {
         return Ok(parsed);
     }
-    // Only a faulty body pays for the second parse, which finds the field.
-    match serde_json::from_slice(bytes) {
+    // Only a faulty or very deep body pays for the second parse, which finds the field.
+    match json::read_sent(bytes) {
         Ok(object @ Value::Object(_)) => from_value(object),
         Ok(_) => Err(Error::invalid("", "the body must be a JSON object")),
-        Err(error) if error.to_string().starts_with("recursion limit") => {
-            Err(Error::new(Code::BadRequest, "the body is nested too deeply; the limit is 128 levels"))
+        Err(error) if json::is_too_deep(&error) => {
+            Err(Error::new(Code::BadRequest, format!("the body is nested more than {} levels deep", json::MOST_LEVELS)))
         }
         Err(error) => Err(Error::new(Code::BadRequest, format!("the body is not JSON: {error}"))),
     }

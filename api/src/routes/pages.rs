@@ -1,6 +1,6 @@
 //! What a browser or an editor loads with no token: the dashboard, the API's documentation and the schemas.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use actix_web::{
     HttpMessage, guard,
@@ -23,9 +23,16 @@ pub fn routes(config: &mut ServiceConfig) {
         .route("/", page().to(dashboard))
         .route("/assets/{file}", page().to(dashboard))
         .route("/openapi.json", page().to(async || ok(openapi::document())))
-        .route("/hook.schema.json", page().to(async || ok(hook::json_schema())))
+        .service(get_hook_schema)
         .route("/docs", page().to(async || web::Redirect::to("/docs/")))
         .route("/docs/{file:[^/]*}", page().to(docs));
+}
+
+/// Get the JSON Schema of a hook file
+#[utoipa::path(tag = "hooks", responses((status = 200, body = HashMap<String, serde_json::Value>)))]
+#[get("/hook.schema.json")]
+async fn get_hook_schema() -> Reply {
+    ok(hook::json_schema())
 }
 
 async fn dashboard(request: HttpRequest) -> Reply {

@@ -94,5 +94,8 @@ fn limits(mut table: toml::Table, changes: &[String]) -> Result<Limits> {
         let (name, value) = change.split_once('=').ok_or_else(|| usage(format!("write `{change}` as NAME=VALUE")))?;
         table.insert(name.to_owned(), value.parse().map_or_else(|_| value.into(), toml::Value::Integer));
     }
+    if let Some((name, _)) = table.iter().find(|(_, value)| value.as_integer() == Some(0)) {
+        return Err(usage(format!("limits/{name}: 0 would allow nothing; use a higher number")));
+    }
     from_value(serde_json::to_value(table).map_err(Error::internal)?).map_err(|error| usage(format!("limits{error}")))
 }
