@@ -1,6 +1,6 @@
 //! What a browser or an editor loads with no token: the dashboard, the API's documentation and the schemas.
 
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 use actix_web::{
     HttpMessage, guard,
