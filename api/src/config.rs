@@ -188,9 +188,10 @@ impl Access {
         }
         if let Some(local) = read_json::<LocalServer>(&data_dir.join(LocalServer::FILE))?.filter(|s| fits(&s.url)) {
             let file = data_dir.join(if holder == Holder::Person { "admin.token" } else { "agent.token" });
+            let given = given.or(variable("HOOKWRIGHT_ADMIN_TOKEN").filter(|_| holder == Holder::Person));
             let token = if given.is_some() { given } else { read_optional(&file)? };
             let token =
-                token.ok_or_else(|| unauthorized(format!("{} is gone; set HOOKWRIGHT_TOKEN", file.display())))?;
+                token.ok_or_else(|| unauthorized(format!("there is no {}; set HOOKWRIGHT_TOKEN", file.display())))?;
             return Ok(Self { url: local.url, token: token.trim().to_owned() });
         }
         Err(match asked {

@@ -111,9 +111,10 @@ impl Client {
             listed => listed?,
         };
         let here = std::env::current_dir().unwrap_or_default();
-        let named = items(&workspaces["items"]).iter().filter_map(|w| w["name"].as_str().zip(w["path"].as_str()));
-        let innermost = named.filter(|(_, path)| here.starts_with(path)).max_by_key(|(_, path)| path.len());
-        Ok(innermost.map(|(name, _)| name.to_owned()))
+        let depth_here = |workspace: &&Value| workspace["path"].as_str().filter(|p| here.starts_with(p)).map(str::len);
+        let innermost = items(&workspaces["items"]).iter().filter(|w| depth_here(w).is_some()).max_by_key(depth_here);
+        // The default one goes unnamed, so that an id is found in any workspace.
+        Ok(innermost.filter(|w| w["default"] == false).and_then(|w| w["name"].as_str()).map(String::from))
     }
 }
 

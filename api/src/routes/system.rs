@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use actix_web::web;
-use hookwright_model::Span;
+use hookwright_model::{GLOBAL, Span};
 use prometheus_client::{
     encoding::text::encode,
     metrics::{family::Family, gauge::Gauge, info::Info},
@@ -78,10 +78,11 @@ async fn get_activity(api: Api, period: Query<Period>) -> Reply {
 #[get("/metrics")]
 async fn get_metrics(api: Api, request: HttpRequest) -> Reply {
     let (events, runs) = (Family::<_, Gauge>::default(), Family::<_, Gauge>::default());
-    for workspace in api.engine.workspaces(&api.caller, Window::newest(usize::MAX)).await?.items {
-        let caller = api.engine.authenticate(http::bearer(&request)?, Some(workspace.name.clone()))?;
+    let workspaces = api.engine.workspaces(&api.caller, Window::newest(usize::MAX)).await?.items;
+    for name in workspaces.into_iter().map(|workspace| workspace.name).chain([GLOBAL.to_owned()]) {
+        let Ok(caller) = api.engine.authenticate(http::bearer(&request)?, Some(name)) else { continue };
         let Stats { events: stored, runs: counts } = api.engine.stats(&caller).await?;
-        let label = || ("workspace", workspace.name.clone());
+        let label = || ("workspace", caller.workspace().to_owned());
         events.get_or_create(&[label()]).set(stored);
         for (status, count) in [
             (RunStatus::Queued, counts.queued),

@@ -73,9 +73,13 @@ async fn serve(options: Options) -> Result<()> {
     let in_order = async {
         engine.shutdown(options.shutdown_grace).await;
         futures_util::future::join_all(servers.iter().map(|server| server.stop(true))).await;
+        engine.close().await;
     };
     tokio::select!(() = in_order => (), () = stop_asked() => ());
-    let _ = std::fs::remove_file(announcement);
+    // Another node may share the data folder.
+    if config::read_json(&announcement).is_ok_and(|last| last.is_some_and(|last: LocalServer| last.pid == local.pid)) {
+        let _ = std::fs::remove_file(announcement);
+    }
     Ok(())
 }
 
