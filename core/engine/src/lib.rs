@@ -4,6 +4,7 @@
 
 mod access;
 mod actions;
+pub mod agents;
 pub mod chain;
 mod dispatch;
 mod documents;
@@ -53,6 +54,7 @@ pub struct Parts {
     vault: vault::Vault,
     supervisor: Supervisor,
     loans: access::Loans,
+    guard: hookwright_model::agents::Guard,
     /// Runs background work, whichever thread asks for it.
     runtime: tokio::runtime::Handle,
     /// Cancelled when shutdown begins. Sources and streams end on it.

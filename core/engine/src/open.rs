@@ -127,6 +127,7 @@ impl Engine {
             supervisor: supervisor.map_err(|error| refusal(format!("cannot start the process helper: {error}")))?,
             documents: Default::default(),
             loans: Default::default(),
+            guard: crate::agents::guard(&settings),
             runtime: tokio::runtime::Handle::current(),
             stopping: CancellationToken::new(),
             scanning: Default::default(),

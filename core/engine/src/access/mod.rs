@@ -44,7 +44,7 @@ pub struct Caller {
     pub(crate) actor: Arc<Actor>,
     pub(crate) workspace: String,
     /// Whether the call named its workspace.
-    named: bool,
+    pub(crate) named: bool,
 }
 
 impl Actor {

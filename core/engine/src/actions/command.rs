@@ -1,6 +1,9 @@
 //! `runCommand`: the child's environment, and what its end means.
 
-use std::{path::PathBuf, sync::LazyLock};
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
 
 use hookwright_exec::{
     mask::Masker,
@@ -40,9 +43,10 @@ pub struct Prepared {
 
 pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> Result<Prepared, String> {
     let Call { engine, event, .. } = call;
-    let root = call
-        .root()
-        .map_or_else(|| Some(engine.settings.config_dir.clone()).filter(|dir| dir.is_dir()), |root| Some(root.into()));
+    // An agent's copy of the workspace may be on another machine, or gone by now.
+    let copy = event.root.as_deref().filter(|root| Path::new(root).is_dir());
+    let root = copy.or(call.space.folder.as_deref()).map(PathBuf::from);
+    let root = root.or_else(|| Some(engine.settings.config_dir.clone()).filter(|dir| dir.is_dir()));
     let root = root.unwrap_or_else(|| PathBuf::from("/"));
     let token = engine.lend_token(&call.caller(attempt));
     let only_path = call.matched.filter(|paths| paths.len() == 1).map(|paths| paths[0].as_str());

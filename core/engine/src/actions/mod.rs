@@ -127,6 +127,7 @@ async fn answer(call: &Call<'_>, action: &Action) -> Result<Reply, BadReply> {
         Action::RunScript(action) => Reply::from_value(
             script::run(&action.script, call.event_json(), call.time_left()).await.map_err(BadReply::new)?,
         ),
+        Action::Native(_) => Ok(crate::agents::protect(call)),
         // Boxed, so that the many events that need none of this carry a small future.
         Action::RunCommand(command) => Box::pin(command::answer(call, command)).await,
         _ => Err(BadReply::new("this action cannot answer a waiting sender")),
@@ -140,6 +141,10 @@ pub struct Answerer<'a> {
 }
 
 impl Executor for Answerer<'_> {
+    async fn continues(&self, event: &Event, most: u32) -> u32 {
+        self.engine.continues(event, most).await
+    }
+
     async fn execute(
         &self,
         hook: &Compiled,

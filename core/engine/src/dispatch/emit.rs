@@ -101,13 +101,17 @@ impl Caller {
         let mut event = Event::new(sent.kind, &self.workspace, source, sent.data);
         event.session =
             sent.session.or_else(|| event.text("session_id").map(str::to_owned)).filter(|id| !id.is_empty());
-        event.session.as_deref().map(|session| check_text("/session", session)).transpose()?;
-        let errand = self.actor.errand.as_ref();
-        let by_agent = self.role() == Role::Agent && errand.is_none();
+        let by_agent = self.role() == Role::Agent && self.actor.errand.is_none();
         event.creator = sent.creator.unwrap_or(if by_agent { Creator::Agent } else { Creator::User });
         event.agent_type = sent.agent_type.unwrap_or_default();
+        self.sign(&mut event).map(|()| event)
+    }
+
+    /// Records who sent an event, and the run that caused it.
+    pub(crate) fn sign(&self, event: &mut Event) -> Result<()> {
+        event.session.as_deref().map(|session| check_text("/session", session)).transpose()?;
         event.sender = Some(self.name().to_owned());
-        if let Some(errand) = errand {
+        if let Some(errand) = &self.actor.errand {
             if errand.depth > MAX_DEPTH {
                 let detail =
                     format!("the chain of causes has reached depth {MAX_DEPTH}; hooks may be triggering each other");
@@ -115,11 +119,11 @@ impl Caller {
             }
             (event.cause, event.depth) = (Some(errand.cause.clone()), errand.depth);
         }
-        Ok(event)
+        Ok(())
     }
 }
 
-fn check_text(pointer: &str, text: &str) -> Result<()> {
+pub(crate) fn check_text(pointer: &str, text: &str) -> Result<()> {
     if text.is_empty() || text.len() > LONGEST_NAME || text.contains(char::is_control) {
         return Err(Error::invalid(
             pointer,

@@ -122,4 +122,5 @@ fn answer(space: &Space, stored: StoredEvent, explain: bool) -> Answer {
     Answer { explain, ..stored.into() }
 }
 
+pub(crate) use emit::check_text;
 pub(crate) use queueing::runs_for;

@@ -68,7 +68,7 @@ impl Publication {
 
 /// The hooks that are built in. They are global.
 fn native_hooks() -> Vec<Hook> {
-    Vec::new()
+    vec![crate::agents::guard_hook()]
 }
 
 impl Engine {

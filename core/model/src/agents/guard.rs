@@ -30,9 +30,9 @@ const READERS: &str =
     "cat head tail less more ls tree stat file wc diff cmp grep egrep rg jq test [ cd pushd du realpath readlink";
 const GIT_READS: &str = "status diff log show blame grep ls-files add commit";
 /// `hookwright` commands, and verbs under any command, that change nothing. All others ask, new ones included.
-const OWN_READS: &str = "help check test doctor stats catalog explain backtest completions openapi version mcp emit";
-const OWN_READ_VERBS: &str =
-    "help list ls show get info events runs explain validate backtest revisions output logs tail search recall status";
+const OWN_READS: &str =
+    "help check test doctor stats catalog explain backtest completions openapi version tail mcp emit";
+const OWN_READ_VERBS: &str = "help list ls show get info events runs explain validate backtest revisions sessions output logs search recall status";
 /// `hookwright` commands that only list when they are given no verb.
 const OWN_LISTS: &str = "hooks runs events approvals sessions workspaces endpoints blocks agents files";
 

@@ -153,3 +153,13 @@ pub struct StepNotice {
     #[serde(flatten)]
     pub step: Step,
 }
+
+/// Marks an agent's call that waited in the adapter's spool.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+#[into_params(parameter_in = Query)]
+pub struct Spooled {
+    /// When the agent made the call, if it is no longer waiting for the answer.
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub spooled_at: Option<Time>,
+}
