@@ -6,6 +6,7 @@
 mod client;
 mod database;
 mod mock;
+mod peer;
 mod sandbox;
 mod server;
 mod stream;
@@ -19,6 +20,7 @@ use std::{
 pub use client::{Client, Request, Response};
 pub use database::{Database, Db};
 pub use mock::{Mock, MockReply, Received};
+pub use peer::{Peer, free_port, hmac_hex};
 pub use sandbox::{Output, Sandbox, binary};
 pub use serde_json::{Value, json};
 pub use server::{Server, ServerBuilder};
