@@ -8,6 +8,7 @@ pub mod agents;
 pub mod chain;
 mod dispatch;
 mod documents;
+mod endpoints;
 pub mod files;
 mod history;
 mod hooks;
@@ -21,6 +22,7 @@ mod vault;
 use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
 
 pub use access::Caller;
+pub use endpoints::Inbox;
 use hookwright_exec::process::Supervisor;
 use hookwright_model::{Code, Error, Limits, Result};
 pub use hookwright_store::Message;

@@ -19,7 +19,7 @@ use hookwright_model::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Again, Attempt, Call, Done, Failure, mask_bytes};
+use super::{Again, Attempt, Call, Done, Failure, mask_bytes, references};
 use crate::access::Loan;
 
 /// What is kept of standard error, and of a check's output.
@@ -43,6 +43,8 @@ pub struct Prepared {
 
 pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> Result<Prepared, String> {
     let Call { engine, event, .. } = call;
+    let placed = references::in_extension(call, action);
+    let action = placed.as_ref().unwrap_or(action);
     // An agent's copy of the workspace may be on another machine, or gone by now.
     let copy = event.root.as_deref().filter(|root| Path::new(root).is_dir());
     let root = copy.or(call.space.folder.as_deref()).map(PathBuf::from);
@@ -71,9 +73,9 @@ pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> R
     let mut env: Vec<_> = variables.chain(action.env.clone()).collect();
     let mut secrets = vec![token.token.clone()];
     for (variable, name) in &action.secret_env {
-        let value = call.space.secret(name)?;
-        env.push((variable.clone(), value.to_owned()));
-        secrets.push(value.to_owned());
+        let value = references::secret(call, name)?;
+        env.push((variable.clone(), value.clone()));
+        secrets.push(value);
     }
     let (program, args) = match &action.args {
         Some(args) => (action.command.clone(), args.clone()),
@@ -165,10 +167,11 @@ async fn answer_once(call: &Call<'_>, action: &RunCommand, input: Vec<u8>) -> Re
         (Some(Protocol::ClaudeCode), &Exit::Code(code)) => claude_script::reply(call.event, code, &stdout, stderr),
         (Some(Protocol::Agh), Exit::Code(0)) => agh::reply(call.event, &stdout),
         (None, Exit::Code(0)) => Reply::parse(&stdout),
-        (protocol, _) => {
+        // AGH discards the output of a script that fails.
+        (Some(Protocol::Agh), _) => Err(BadReply::new(describe(call, &exit))),
+        _ => {
             // A deny that it printed before it failed still stands.
-            let printed =
-                if protocol == Some(Protocol::Agh) { agh::reply(call.event, &stdout) } else { Reply::parse(&stdout) };
+            let printed = Reply::parse(&stdout);
             let denied = |reply: Reply| (reply.decision == Decision::Deny).then(|| reply.reason.unwrap_or_default());
             Err(BadReply { deny: printed.map_or_else(|bad| bad.deny, denied), ..BadReply::new(describe(call, &exit)) })
         }

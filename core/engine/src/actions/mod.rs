@@ -1,6 +1,7 @@
 //! Carrying out a hook's action: for the chain, which wants a reply, and for the queue, which wants an outcome.
 
 mod command;
+mod references;
 
 use std::time::{Duration, Instant};
 

@@ -16,6 +16,7 @@ use hookwright_store::Document;
 use super::Kind;
 use crate::{
     access::{self, Actor, SecretDoc, TokenDoc, WorkspaceDoc},
+    endpoints::{EndpointDoc, Inboxes},
     hooks::HookDoc,
     space::{self, Space},
     vault::Vault,
@@ -51,6 +52,7 @@ pub struct Snapshot {
     pub actors: Arc<HashMap<String, Arc<Actor>>>,
     /// By name, with `*` for events that belong to no workspace.
     pub spaces: Arc<BTreeMap<String, Arc<Space>>>,
+    pub inboxes: Arc<Inboxes>,
 }
 
 impl Snapshot {
@@ -58,6 +60,7 @@ impl Snapshot {
         let changed = |kinds: &[&str]| changes.iter().any(|change| kinds.contains(&change.kind.as_str()));
         let (actors, spaces) =
             (changed(&[TokenDoc::KIND]), changed(&[WorkspaceDoc::KIND, HookDoc::KIND, SecretDoc::KIND]));
+        let inboxes = changed(&[EndpointDoc::KIND]);
         let mut next = self.clone();
         for meta in changes {
             next.version = meta.version;
@@ -73,6 +76,9 @@ impl Snapshot {
         }
         if spaces || next.spaces.is_empty() {
             next.spaces = Arc::new(space::all(&next, vault));
+        }
+        if inboxes {
+            next.inboxes = Arc::new(Inboxes::new(&next, vault));
         }
         next
     }

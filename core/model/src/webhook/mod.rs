@@ -123,12 +123,14 @@ impl Receiver {
         Ok(Received { id: request.header(&self.id_headers), events, delivery })
     }
 
+    /// The HTTP methods that it takes, as a list for people and for the header `Allow`.
+    pub fn methods(&self) -> String {
+        self.methods.join(", ").to_ascii_uppercase()
+    }
+
     fn admit(&self, request: &Request<'_>) -> Result<()> {
         if !self.methods.iter().any(|method| method.eq_ignore_ascii_case(request.method)) {
-            return Err(Error::new(
-                Code::MethodNotAllowed,
-                format!("send deliveries with {}", self.methods.join(", ")),
-            ));
+            return Err(Error::new(Code::MethodNotAllowed, format!("send deliveries with {}", self.methods())));
         }
         let peer = request.peer.map(|peer| peer.ip().to_canonical());
         let allows = |network: &ipnet::IpNet| peer.is_some_and(|peer| network.contains(&peer));
