@@ -5,8 +5,10 @@ pub mod print;
 
 mod access;
 pub mod client;
+mod endpoints;
 mod events;
 mod hooks;
+mod import;
 mod login;
 mod runs;
 mod tail;
@@ -61,6 +63,12 @@ enum Command {
     /// Read, retry and cancel runs
     #[command(subcommand)]
     Runs(runs::Runs),
+    /// Manage the addresses that webhooks are delivered to
+    #[command(subcommand)]
+    Endpoints(endpoints::Endpoints),
+    /// Move in from another tool
+    #[command(subcommand)]
+    Import(import::Import),
     /// Manage tokens
     #[command(subcommand)]
     Tokens(access::Tokens),
@@ -91,6 +99,8 @@ impl Command {
             Self::Events(command) => command.run(context),
             Self::Hooks(command) => command.run(context),
             Self::Runs(command) => command.run(context),
+            Self::Endpoints(command) => command.run(context),
+            Self::Import(command) => command.run(context),
             Self::Tokens(command) => command.run(context),
             Self::Secrets(command) => command.run(context),
             Self::Workspaces(command) => command.run(context),

@@ -16,7 +16,7 @@ pub use decode::{Query, from_value};
 use hookwright_engine::Engine;
 use hookwright_model::{Error, Result};
 pub use observe::register_metrics;
-pub use reply::{Failure, Reply, created, no_content, ok, streamed};
+pub use reply::{Failure, Reply, accepted, created, no_content, ok, streamed};
 use utoipa_actix_web::AppExt;
 
 use crate::routes;
@@ -37,7 +37,7 @@ pub fn start(engine: &Engine, listener: TcpListener, surface: Surface) -> Result
             .configure(if surface == Surface::Everything { routes::everything } else { routes::webhooks_only })
             .into_app()
             .app_data(web::ThinData(engine.clone()))
-            .default_service(web::to(move |request| routes::unmatched(request, surface)))
+            .default_service(web::to(move |request, payload| routes::unmatched(request, payload, surface)))
             .wrap_fn(observe::request)
     };
     let server = HttpServer::new(app)

@@ -58,6 +58,10 @@ pub fn created(body: impl Serialize) -> Reply {
     json(StatusCode::CREATED, &body)
 }
 
+pub fn accepted(body: impl Serialize) -> Reply {
+    json(StatusCode::ACCEPTED, &body)
+}
+
 pub fn no_content() -> Reply {
     Ok(HttpResponse::NoContent().finish())
 }

@@ -1,6 +1,7 @@
 //! One module a resource. A handler authenticates, parses, calls one engine function, and replies.
 
 mod access;
+mod endpoints;
 mod events;
 mod files;
 mod hooks;
@@ -9,11 +10,12 @@ mod runs;
 mod streams;
 mod system;
 
-use actix_web::{HttpRequest, ResponseError, http::header};
+use actix_web::{HttpRequest, ResponseError, http::header, web::Payload};
 use hookwright_model::{Code, text};
+use percent_encoding::percent_decode_str;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::http::{Failure, Reply, Surface, openapi};
+use crate::http::{Failure, Reply, Surface, engine, openapi};
 
 /// What a route module needs.
 mod prelude {
@@ -34,6 +36,7 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(streams::routes)
         .configure(hooks::routes)
         .configure(files::routes)
+        .configure(endpoints::routes)
         .configure(access::routes)
         .configure(system::routes)
         .configure(pages::routes);
@@ -41,11 +44,14 @@ pub fn everything(config: &mut ServiceConfig) {
 
 /// All that `--webhook-listen` exposes.
 pub fn webhooks_only(config: &mut ServiceConfig) {
-    config.configure(system::health_routes);
+    config.configure(endpoints::delivery_routes).configure(system::health_routes);
 }
 
-/// Answers a request that no route took.
-pub async fn unmatched(request: HttpRequest, surface: Surface) -> Reply {
+/// Answers a request that no route took. It may be for an endpoint's second address.
+pub async fn unmatched(request: HttpRequest, payload: Payload, surface: Surface) -> Reply {
+    if let Ok(inbox) = engine(&request).inbox(&percent_decode_str(request.path()).decode_utf8_lossy()) {
+        return endpoints::deliver(&inbox, &request, payload).await;
+    }
     let path = text::clip(request.path(), 200);
     if surface == Surface::Webhooks {
         return Err(Failure::new(Code::NotFound, format!("there is no `{path}`; this address takes only webhooks")));
