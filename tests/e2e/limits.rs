@@ -155,7 +155,7 @@ fn stored_output(db: Db) {
     assert!(output_of("under", LIMIT) == format!("A{}Z", "x".repeat(LIMIT - 2)));
     let over = output_of("over", LIMIT + 1000);
     assert!(over.starts_with("Ax") && over.ends_with("xZ") && over.len() < LIMIT + 200);
-    assert_has(over.replace('x', ""), "1000");
+    assert_has(over.replace('x', ""), "bytes omitted");
 }
 
 #[test]

@@ -24,8 +24,8 @@ pub fn routes(config: &mut ServiceConfig) {
         .route("/assets/{file}", page().to(dashboard))
         .route("/openapi.json", page().to(async || ok(openapi::document())))
         .service(get_hook_schema)
-        .route("/docs", page().to(async || web::Redirect::to("/docs/")))
-        .route("/docs/{file:[^/]*}", page().to(docs));
+        .route("/docs", page().to(async || docs("index.html")))
+        .route("/docs/{file:[^/]*}", page().to(async |file: Path<String>| docs(&file)));
 }
 
 /// Get the JSON Schema of a hook file
@@ -53,15 +53,19 @@ async fn dashboard(request: HttpRequest) -> Reply {
     Ok(response.body(asset.bytes()))
 }
 
-async fn docs(file: Path<String>) -> Reply {
+fn docs(file: &str) -> Reply {
     // The default validator is a badge loaded from another host.
     let config = utoipa_swagger_ui::Config::from("/openapi.json").use_base_layout().validator_url("none").filter(true);
-    let found = utoipa_swagger_ui::serve(&file, Arc::new(config)).map_err(Error::internal)?;
-    let found = found.ok_or_else(|| Error::not_found("file", &file))?;
+    let found = utoipa_swagger_ui::serve(file, Arc::new(config)).map_err(Error::internal)?;
+    let found = found.ok_or_else(|| Error::not_found("file", file))?;
     let mut response = HttpResponse::Ok();
     if found.gzpipped {
         response.insert_header(header::ContentEncoding::Gzip);
     }
     response.content_type(found.content_type).insert_header((header::CONTENT_SECURITY_POLICY, DOCS_POLICY));
+    if file == "index.html" {
+        // Its links are relative, and `/docs` is not a folder.
+        return Ok(response.body(String::from_utf8_lossy(&found.bytes).replace("<head>", r#"<head><base href="/docs/">"#)));
+    }
     Ok(response.body(found.bytes.into_owned()))
 }
