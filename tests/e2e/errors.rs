@@ -100,6 +100,6 @@ fn odd_text_is_never_a_server_fault(db: Db) {
             assert!(response.status < 500, "{text:.20?}: {}", response.text);
         }
         let id = server.emit("custom.kept", json!({text: text}))["id"].as_str().unwrap().to_owned();
-        assert_eq!(server.get(&format!("/v1/events/{id}"), 200)["data"][text], text);
+        assert_eq!(server.get(&format!("/v1/events/{id}"), 200)["data"], json!({text: text}));
     }
 }

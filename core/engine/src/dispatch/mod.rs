@@ -98,7 +98,7 @@ impl Engine {
     /// Derives the event's own fields and runs the sync chain on it.
     pub(crate) async fn judge(&self, space: &Space, event: &mut Event, dry_run: bool) -> Verdict {
         let root = space.root(event).map(str::to_owned);
-        if catalog::get(&event.kind).is_some_and(|entry| entry.has("tool_kind")) {
+        if catalog::get(&event.kind).is_some_and(|entry| entry.has_tool_fields()) {
             agents::derive_tool_fields(&mut event.data, root.as_deref());
         }
         let mut verdict =

@@ -105,6 +105,11 @@ impl EventType {
         self.kind == CUSTOM || self.schema["properties"].get(field).is_some()
     }
 
+    /// Whether `tool_kind` and `paths` are derived for it. In a custom event they would be the sender's own.
+    pub fn has_tool_fields(&self) -> bool {
+        self.kind != CUSTOM && self.has("tool_kind")
+    }
+
     /// Whether only an admin may post this type, because Hookwright itself vouches for it.
     pub fn admin_only(&self) -> bool {
         matches!(self.family(), "git" | "file" | "webhook" | "run" | "cron")

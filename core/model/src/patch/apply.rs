@@ -51,7 +51,7 @@ pub fn apply(entry: &EventType, before: &Value, patch: &Value, root: Option<&str
         return Err(Refusal::Faulty(format!("the patch leaves the data invalid: {}", faults.join("; "))));
     }
     catalog::check_patch(&entry.kind, before, &data).map_err(Refusal::Rejected)?;
-    if entry.kind != catalog::CUSTOM && entry.has("tool_kind") {
+    if entry.has_tool_fields() {
         derive_again(before, &mut data, root);
     }
     let operations = json_patch::diff(before, &data).0.iter().map(|operation| json!(operation)).collect();
