@@ -79,6 +79,8 @@ fn trust_shows_a_change_and_accepts_it(db: Db) {
     assert_eq!(decisions(), ["deny", "none"]);
     assert_has(server.cli(&["trust"]).ok(), "Trusted .hookwright/hooks/two.json");
     assert_eq!(decisions(), ["deny", "deny"]);
+    server.write(".hookwright/hooks/two.json", "{");
+    assert_has(server.cli(&["trust"]).stderr, "two.json: line 1");
     assert_has(server.cli(&["trust", "nothing.yaml"]).fails(), "not a declaration file");
 }
 

@@ -10,6 +10,7 @@ mod import;
 mod limits;
 mod openapi;
 mod operating;
+mod packaging;
 mod readme;
 mod serve;
 mod streams;

@@ -8,7 +8,11 @@ use hookwright_model::{
 };
 use serde_json::json;
 
-use super::{Context, print::cell, usage};
+use super::{
+    Context,
+    print::{cell, harmless},
+    usage,
+};
 
 #[derive(clap::Args)]
 pub struct Trust {
@@ -36,7 +40,13 @@ impl Trust {
         }
         let chosen =
             |file: &DeclarationFile| self.files.is_empty() || self.files.iter().any(|given| names(given, file));
-        waiting.retain(|file| file.state != FileState::Trusted && chosen(file));
+        waiting.retain(chosen);
+        for file in &waiting {
+            for fault in &file.errors {
+                eprintln!("{}", harmless(&format!("warning: {}: {fault}", file.path)));
+            }
+        }
+        waiting.retain(|file| file.state != FileState::Trusted);
 
         if !context.json {
             waiting.iter().for_each(describe);
@@ -57,9 +67,6 @@ impl Trust {
 
 fn describe(file: &DeclarationFile) {
     say!("{} ({})\n{}", file.path, cell(&json!(file.state)), file.diff.as_deref().unwrap_or_default());
-    for fault in &file.errors {
-        say!("This cannot be used until it is fixed: {fault}\n");
-    }
 }
 
 fn confirm() -> Result<bool> {

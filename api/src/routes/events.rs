@@ -24,7 +24,18 @@ pub fn routes(config: &mut ServiceConfig) {
         ("Idempotency-Key" = Option<String>, Header, nullable = false,
             description = "Sending a key again gives the first answer, and runs nothing."),
     ),
-    responses((status = 200, body = Answer), (status = 409), (status = 429)),
+    responses(
+        (status = 200, body = Answer, example = json!({
+            "id": "evt_019b8c4e7a2f7c31a4d05e6f708192a3",
+            "decision": "deny",
+            "reason": "Releases are frozen.",
+            "context": null,
+            "chain": [{"hook": "freeze", "outcome": "denied", "decision": "deny", "durationMs": 0.01}],
+            "runs": [],
+        })),
+        (status = 409, description = "The key was used for another event, or the chain of causes is too long."),
+        (status = 429),
+    ),
 )]
 #[post("/v1/events")]
 pub async fn send_event(api: Api, request: HttpRequest, options: Query<EmitOptions>, body: Json<EventIn>) -> Reply {

@@ -65,7 +65,9 @@ fn docs(file: &str) -> Reply {
     response.content_type(found.content_type).insert_header((header::CONTENT_SECURITY_POLICY, DOCS_POLICY));
     if file == "index.html" {
         // Its links are relative, and `/docs` is not a folder.
-        return Ok(response.body(String::from_utf8_lossy(&found.bytes).replace("<head>", r#"<head><base href="/docs/">"#)));
+        return Ok(
+            response.body(String::from_utf8_lossy(&found.bytes).replace("<head>", r#"<head><base href="/docs/">"#))
+        );
     }
     Ok(response.body(found.bytes.into_owned()))
 }

@@ -99,7 +99,9 @@ fn bind(address: &str, flag: &str) -> Result<(TcpListener, String)> {
 }
 
 fn start_logging(options: &Options) -> Result<()> {
-    let filter = EnvFilter::try_new(&options.log).map_err(|error| usage(format!("--log {}: {error}", options.log)))?;
+    // actix logs each malformed request as an error, so any stranger could fill the log.
+    let filter = EnvFilter::try_new(format!("actix_http=off,{}", options.log));
+    let filter = filter.map_err(|error| usage(format!("--log {}: {error}", options.log)))?;
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // A full disk or a closed pipe under the log must not take a request down with it.
     let logger = logger.log_internal_errors(false);
