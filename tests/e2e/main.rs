@@ -2,8 +2,11 @@
 
 mod access;
 mod agh;
+mod blocks;
 mod catalog;
 mod cli;
+mod commands;
+mod crashes;
 mod errors;
 mod gitea;
 mod import;
@@ -11,7 +14,10 @@ mod limits;
 mod openapi;
 mod operating;
 mod packaging;
+mod outgoing;
+mod queue;
 mod readme;
+mod sdk;
 mod serve;
 mod streams;
 mod webhooks;

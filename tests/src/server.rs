@@ -164,6 +164,11 @@ impl Server {
     #[track_caller]
     pub fn stop(&mut self) -> ExitStatus {
         self.signal(Signal::TERM);
+        self.wait_exit()
+    }
+
+    #[track_caller]
+    pub fn wait_exit(&mut self) -> ExitStatus {
         let status = wait_for("the server to stop", || self.process.as_mut().unwrap().try_wait().unwrap());
         self.process = None;
         status

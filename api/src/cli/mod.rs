@@ -4,9 +4,11 @@
 pub mod print;
 
 mod access;
+mod blocks;
 pub mod client;
 mod endpoints;
 mod events;
+mod gateways;
 mod hooks;
 mod import;
 mod login;
@@ -69,6 +71,14 @@ enum Command {
     /// Move in from another tool
     #[command(subcommand)]
     Import(import::Import),
+    /// Write, list and run action blocks
+    #[command(subcommand)]
+    Blocks(blocks::Blocks),
+    /// Run a script that uses the blocks' SDK, with your own rights
+    Exec(blocks::Exec),
+    /// Manage the chats that hooks send to
+    #[command(subcommand)]
+    Gateways(gateways::Gateways),
     /// Manage tokens
     #[command(subcommand)]
     Tokens(access::Tokens),
@@ -101,6 +111,9 @@ impl Command {
             Self::Runs(command) => command.run(context),
             Self::Endpoints(command) => command.run(context),
             Self::Import(command) => command.run(context),
+            Self::Blocks(command) => command.run(context),
+            Self::Exec(command) => command.run(context),
+            Self::Gateways(command) => command.run(context),
             Self::Tokens(command) => command.run(context),
             Self::Secrets(command) => command.run(context),
             Self::Workspaces(command) => command.run(context),

@@ -1,9 +1,11 @@
 //! One module a resource. A handler authenticates, parses, calls one engine function, and replies.
 
 mod access;
+mod blocks;
 mod endpoints;
 mod events;
 mod files;
+mod gateways;
 mod hooks;
 mod pages;
 mod runs;
@@ -37,6 +39,8 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(hooks::routes)
         .configure(files::routes)
         .configure(endpoints::routes)
+        .configure(blocks::routes)
+        .configure(gateways::routes)
         .configure(access::routes)
         .configure(system::routes)
         .configure(pages::routes);

@@ -5,11 +5,13 @@
 mod access;
 mod actions;
 pub mod agents;
+pub mod blocks;
 pub mod chain;
 mod dispatch;
 mod documents;
 mod endpoints;
 pub mod files;
+mod gateways;
 mod history;
 mod hooks;
 mod open;
@@ -57,6 +59,7 @@ pub struct Parts {
     supervisor: Supervisor,
     loans: access::Loans,
     guard: hookwright_model::agents::Guard,
+    blocks: blocks::Blocks,
     /// Runs background work, whichever thread asks for it.
     runtime: tokio::runtime::Handle,
     /// Cancelled when shutdown begins. Sources and streams end on it.

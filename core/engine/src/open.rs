@@ -128,6 +128,7 @@ impl Engine {
             documents: Default::default(),
             loans: Default::default(),
             guard: crate::agents::guard(&settings),
+            blocks: Default::default(),
             runtime: tokio::runtime::Handle::current(),
             stopping: CancellationToken::new(),
             scanning: Default::default(),

@@ -38,7 +38,7 @@ pub struct Prepared {
     pub command: Command,
     /// Values that its output must not show.
     pub secrets: Vec<String>,
-    _token: Loan,
+    pub token: Loan,
 }
 
 pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> Result<Prepared, String> {
@@ -81,10 +81,14 @@ pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> R
         Some(args) => (action.command.clone(), args.clone()),
         None => ("/bin/sh".to_owned(), vec!["-c".to_owned(), action.command.clone()]),
     };
-    let class = attempt.map_or(Class::Sync, |attempt| if attempt.nested { Class::Nested } else { Class::Async });
+    let class = class_of(attempt);
     let cwd = action.cwd.as_ref().map_or_else(|| root.clone(), |cwd| root.join(cwd));
     let command = Command { program, args, cwd, env, timeout: call.time_left(), class, ..Command::default() };
-    Ok(Prepared { command, secrets, _token: token })
+    Ok(Prepared { command, secrets, token })
+}
+
+pub fn class_of(attempt: Option<&Attempt>) -> Class {
+    attempt.map_or(Class::Sync, |attempt| if attempt.nested { Class::Nested } else { Class::Async })
 }
 
 /// One input for each time that the command runs.
@@ -105,7 +109,8 @@ fn describe(call: &Call, exit: &Exit) -> String {
 
 pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &RunCommand) -> Result<Done, Failure> {
     for input in inputs(call, action.protocol) {
-        let Prepared { command, secrets, _token } = prepare(call, Some(attempt), action).map_err(Failure::new)?;
+        let Prepared { command, secrets, token: _token } =
+            prepare(call, Some(attempt), action).map_err(Failure::new)?;
         attempt.output.hide(secrets);
         let mut sink = |stream, bytes: &[u8]| attempt.output.write(stream, bytes);
         let exit =
@@ -133,7 +138,7 @@ pub async fn answer(call: &Call<'_>, action: &RunCommand) -> Result<Reply, BadRe
 }
 
 async fn answer_once(call: &Call<'_>, action: &RunCommand, input: Vec<u8>) -> Result<Reply, BadReply> {
-    let Prepared { command, secrets, _token } = prepare(call, None, action).map_err(BadReply::new)?;
+    let Prepared { command, secrets, token: _token } = prepare(call, None, action).map_err(BadReply::new)?;
     let is_check = action.protocol == Some(Protocol::ExitCode);
     let (mut stdout, mut stderr) = (Vec::<u8>::new(), Vec::<u8>::new());
     let mut sink = |stream, bytes: &[u8]| {

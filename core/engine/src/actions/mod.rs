@@ -1,6 +1,7 @@
 //! Carrying out a hook's action: for the chain, which wants a reply, and for the queue, which wants an outcome.
 
-mod command;
+pub mod command;
+mod outgoing;
 mod references;
 
 use std::time::{Duration, Instant};
@@ -16,7 +17,7 @@ use hookwright_model::{
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Caller, Engine, chain::Executor, queue::Output, space::Space};
+use crate::{Caller, Engine, blocks, chain::Executor, queue::Output, space::Space};
 
 /// A hook at work on an event.
 pub struct Call<'a> {
@@ -64,6 +65,11 @@ pub enum Again {
 impl Failure {
     pub fn new(error: impl Into<String>) -> Self {
         Self { error: error.into(), exit_code: None, result: None, again: Again::ByPolicy }
+    }
+
+    /// One that another attempt would only repeat.
+    pub fn lasting(error: impl Into<String>) -> Self {
+        Self { again: Again::Never, ..Self::new(error) }
     }
 
     pub fn stopped() -> Self {
@@ -114,6 +120,9 @@ impl Call<'_> {
 pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Result<Done, Failure> {
     match action {
         Action::RunCommand(command) => command::perform(call, attempt, command).await,
+        Action::CallHttp(action) => Box::pin(outgoing::call(call, attempt, action)).await,
+        Action::SendToGateway(action) => Box::pin(outgoing::send(call, attempt, action)).await,
+        Action::RunActionBlock(action) => Box::pin(blocks::perform(call, attempt, action)).await,
         Action::RunScript(action) => {
             let running =
                 async { script::run(&action.script, call.event_json(), call.time_left()).await.map_err(Failure::new) };
@@ -131,6 +140,8 @@ async fn answer(call: &Call<'_>, action: &Action) -> Result<Reply, BadReply> {
         Action::Native(_) => Ok(crate::agents::protect(call)),
         // Boxed, so that the many events that need none of this carry a small future.
         Action::RunCommand(command) => Box::pin(command::answer(call, command)).await,
+        Action::CallHttp(action) => Box::pin(outgoing::answer(call, action)).await,
+        Action::RunActionBlock(action) => Box::pin(blocks::answer(call, action)).await,
         _ => Err(BadReply::new("this action cannot answer a waiting sender")),
     }
 }

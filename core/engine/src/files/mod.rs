@@ -12,6 +12,7 @@ use hookwright_model::{
     api::{DeclarationFile, FileState, Trust},
 };
 pub use reading::Reading;
+pub(crate) use reading::is_manifest;
 pub use scan::discover;
 use serde::{Deserialize, Serialize};
 pub(crate) use sync::Accept;

@@ -1,7 +1,9 @@
 //! What one file declares.
 
 use hookwright_model::{
-    Hook, Result, declarations,
+    Hook, Result,
+    block::Manifest,
+    declarations,
     hook::{self, Source},
 };
 use serde::{Deserialize, Serialize};
@@ -22,11 +24,15 @@ pub struct Reading {
 impl Reading {
     /// Nothing if the file declares nothing. `path` is relative to a workspace's folder or the config folder.
     pub fn of(path: &str, text: &str) -> Result<Option<Self>> {
+        if is_manifest(path) {
+            let Manifest { name, written, .. } = Manifest::parse(text)?;
+            return Ok(Some(Self { hash: hash_of(&written), text: tidy(text), hooks: Vec::new(), names: vec![name] }));
+        }
         let hooks = declarations::read(path, text)?;
         hooks.iter().try_for_each(|(_, hook)| check_script(hook))?;
         // Other systems' files hold much else, such as keys, which must not be stored or shown.
         let text = if inside(path).starts_with("hooks/") {
-            text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+            tidy(text)
         } else {
             hooks.iter().map(|(_, hook)| hook::to_yaml(hook)).collect::<Vec<_>>().join("---\n")
         };
@@ -35,10 +41,20 @@ impl Reading {
     }
 }
 
+fn tidy(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+pub fn is_manifest(path: &str) -> bool {
+    inside(path).starts_with("actionblocks/")
+}
+
 /// A path in lower case, from the folder that holds declarations.
 pub fn inside(path: &str) -> String {
     let path = path.to_lowercase();
-    path.split_once('/').filter(|(top, _)| top.starts_with('.')).map_or(path.as_str(), |(_, rest)| rest).to_owned()
+    // Only Codebolt's global blocks, which are outside the config folder, have an absolute path.
+    let path = path.rfind("/.codebolt/").filter(|_| path.starts_with('/')).map_or(&*path, |at| &path[at + 1..]);
+    path.split_once('/').filter(|(top, _)| top.starts_with('.')).map_or(path, |(_, rest)| rest).to_owned()
 }
 
 /// Whether a file at this path, as [`inside`] gives it, may declare something.

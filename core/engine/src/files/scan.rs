@@ -36,6 +36,8 @@ pub fn discover(root: &Path, global: bool) -> Vec<String> {
 pub fn list(root: &Path, global: bool) -> Listing {
     let mut listing = Listing::default();
     let mut folders = if global { vec![String::new()] } else { FOLDERS.map(|top| format!("{top}/")).to_vec() };
+    let home = std::env::home_dir().filter(|_| global);
+    folders.extend(home.map(|home| format!("{}/.codebolt/actionblocks/", home.display())));
     while let Some(folder) = folders.pop() {
         let Ok(entries) = fs::read_dir(root.join(&folder)) else { continue };
         listing.folders.insert(root.join(&folder).components().collect());

@@ -82,7 +82,7 @@ impl Engine {
     }
 
     /// Reads one hook from JSON or YAML, with every check that does not depend on other hooks.
-    pub(crate) fn read_hook(&self, _caller: &Caller, text: &str, default_name: Option<&str>) -> Result<Hook> {
+    pub(crate) fn read_hook(&self, caller: &Caller, text: &str, default_name: Option<&str>) -> Result<Hook> {
         let limit = self.settings.limits.hook_file_bytes;
         if text.len() > limit {
             return Err(Error::new(
@@ -94,6 +94,7 @@ impl Engine {
             .map_err(|hooks| invalid("", format!("send one hook, not {}", hooks.len())))?;
         check_script(&hook)?;
         hook::forbid_secrets(&hook)?;
+        self.check_gateway(&caller.workspace, &hook)?;
         Ok(hook)
     }
 

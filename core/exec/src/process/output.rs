@@ -1,5 +1,7 @@
 //! Reads a child's standard output and error together.
 
+use std::convert::Infallible;
+
 use rustix::buffer::spare_capacity;
 use tokio::{io::AsyncReadExt, net::unix::pipe};
 
@@ -25,7 +27,7 @@ impl Output {
     }
 
     /// Passes output to `sink` as it comes. It never returns, and can be cancelled without loss.
-    pub async fn pass(&mut self, sink: &mut impl FnMut(Stream, &[u8])) {
+    pub async fn pass(&mut self, sink: &mut impl FnMut(Stream, &[u8])) -> Infallible {
         let [stdout, stderr] = &mut self.0;
         loop {
             tokio::select! {

@@ -118,7 +118,7 @@ impl Supervisor {
             tokio::select! {
                 exit = &mut ending => break exit,
                 () = &mut feeding, if !fed => fed = true,
-                () = output.pass(sink) => {}
+                never = output.pass(sink) => match never {},
             }
         };
         output.drain(sink);
