@@ -6,6 +6,7 @@ pub mod print;
 mod access;
 mod blocks;
 pub mod client;
+mod database;
 mod endpoints;
 mod events;
 mod gateways;
@@ -88,6 +89,11 @@ enum Command {
     /// Manage workspaces
     #[command(subcommand)]
     Workspaces(access::Workspaces),
+    /// Save a copy of the running server's database
+    Backup(database::Backup),
+    /// Move or restore a database, with the server stopped
+    #[command(subcommand)]
+    Db(database::Db),
     /// Use another server from now on
     Login(login::LogIn),
     /// Forget that server, and use the local one again
@@ -117,6 +123,8 @@ impl Command {
             Self::Tokens(command) => command.run(context),
             Self::Secrets(command) => command.run(context),
             Self::Workspaces(command) => command.run(context),
+            Self::Backup(command) => command.run(context),
+            Self::Db(command) => command.run(context),
             Self::Login(command) => command.run(context),
             Self::Logout => login::log_out(context),
             Self::Openapi { folder } => write_schemas(folder.as_deref()),

@@ -2,6 +2,7 @@
 
 mod access;
 mod blocks;
+mod backup;
 mod endpoints;
 mod events;
 mod files;
@@ -43,6 +44,7 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(gateways::routes)
         .configure(access::routes)
         .configure(system::routes)
+        .configure(backup::routes)
         .configure(pages::routes);
 }
 

@@ -56,6 +56,8 @@ async fn serve(options: Options) -> Result<()> {
     })
     .await?;
 
+    // A file that has reached its size limit is a failed write, like a full disk, and no reason to die.
+    drop(signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map_err(Error::internal)?);
     let mut terminate = signal(SignalKind::terminate()).map_err(Error::internal)?;
     let mut interrupt = signal(SignalKind::interrupt()).map_err(Error::internal)?;
     let mut stop_asked = async || tokio::select!(_ = terminate.recv() => (), _ = interrupt.recv() => ());

@@ -6,6 +6,7 @@ mod access;
 mod actions;
 pub mod agents;
 pub mod blocks;
+pub mod backup;
 pub mod chain;
 mod dispatch;
 mod documents;

@@ -47,14 +47,9 @@ pub struct Node {
     _scratch: Option<tempfile::TempDir>,
 }
 
-impl Settings {
-    pub(crate) fn location(&self) -> Result<Location> {
-        let Some(url) = &self.database else { return Ok(Location::Sqlite(self.data_dir.join("hookwright.db"))) };
-        location(url)
-    }
-}
-
-pub fn location(url: &str) -> Result<Location> {
+/// Without a URL, SQLite in the data folder.
+pub fn location(url: Option<&str>, data_dir: &Path) -> Result<Location> {
+    let Some(url) = url else { return Ok(Location::Sqlite(data_dir.join("hookwright.db"))) };
     match url.split_once(':') {
         Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(url.to_owned())),
         Some(("sqlite", path)) if !path.contains(":memory:") => {
@@ -115,12 +110,15 @@ impl Engine {
 
     async fn assemble(settings: Settings, scratch: Option<tempfile::TempDir>) -> Result<Self> {
         let data = &settings.data_dir;
-        let private = fs::create_dir_all(data).and_then(|()| fs::set_permissions(data, Permissions::from_mode(0o700)));
-        private.map_err(|error| file_error(data, error))?;
+        make_private_folder(data)?;
         let node = Node::take(data, scratch).map_err(|error| file_error(data, error))?;
         let waiting_runs = i64::try_from(settings.limits.waiting_runs).unwrap_or(i64::MAX);
-        let store =
-            Store::open(Options { location: settings.location()?, node: node.name.clone(), waiting_runs }).await?;
+        let store = Store::open(Options {
+            location: location(settings.database.as_deref(), data)?,
+            node: node.name.clone(),
+            waiting_runs,
+        })
+        .await?;
         let vault = unlock(&settings, &store).await?;
         let supervisor = Supervisor::start(settings.limits.children, &node.children_lock).await;
         let engine = Self(Arc::new(Parts {
@@ -193,6 +191,11 @@ impl Node {
             return Ok(Self { name, children_lock: path.with_extension("children"), _held: file, _scratch: scratch });
         }
     }
+}
+
+pub fn make_private_folder(path: &Path) -> Result<()> {
+    let made = fs::create_dir_all(path).and_then(|()| fs::set_permissions(path, Permissions::from_mode(0o700)));
+    made.map_err(|error| file_error(path, error))
 }
 
 pub fn read_private(path: &Path) -> Result<Option<String>> {

@@ -23,7 +23,18 @@ const MIGRATION_LOCK: i64 = 0x686f_6f6b_0001;
 pub struct Connections {
     pub readers: DatabaseConnection,
     pub writer: DatabaseConnection,
-    pub file_lock: Option<File>,
+    _file_lock: Option<File>,
+}
+
+impl Connections {
+    pub async fn close(&self) {
+        // The last connection to close folds SQLite's log into the file, and only the writer may do that.
+        for pool in [&self.readers, &self.writer] {
+            if let Err(error) = pool.close_by_ref().await {
+                tracing::warn!(%error, "the database did not close cleanly");
+            }
+        }
+    }
 }
 
 pub async fn open(location: &Location) -> Result<Connections> {
@@ -58,7 +69,7 @@ async fn sqlite(path: &Path) -> Result<Connections> {
     Ok(Connections {
         readers: SqlxSqliteConnector::from_sqlx_sqlite_pool(readers),
         writer: SqlxSqliteConnector::from_sqlx_sqlite_pool(writer),
-        file_lock: Some(lock),
+        _file_lock: Some(lock),
     })
 }
 
@@ -79,7 +90,7 @@ async fn postgres(url: &str) -> Result<Connections> {
     Ok(Connections {
         readers: SqlxPostgresConnector::from_sqlx_postgres_pool(readers),
         writer: SqlxPostgresConnector::from_sqlx_postgres_pool(pool(1).connect_lazy_with(options)),
-        file_lock: None,
+        _file_lock: None,
     })
 }
 

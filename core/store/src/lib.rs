@@ -7,6 +7,7 @@
 mod cluster;
 mod codec;
 mod connect;
+mod copy;
 mod counters;
 mod documents;
 mod events;
@@ -24,6 +25,7 @@ mod writer;
 use std::{path::PathBuf, sync::Arc};
 
 pub use cluster::Duty;
+pub use copy::copy;
 pub use documents::{Document, DocumentKey};
 pub use events::{Append, Appended, NewEvent, Receipt};
 pub use feed::Message;
@@ -60,8 +62,7 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     options: Options,
-    readers: DatabaseConnection,
-    writer: DatabaseConnection,
+    db: connect::Connections,
     write_state: Arc<Mutex<tx::WriteState>>,
     jobs: mpsc::Sender<writer::Job>,
     held: parking_lot::Mutex<runs::Held>,
@@ -71,18 +72,16 @@ struct Shared {
     foreign_documents: watch::Sender<()>,
     lease: watch::Sender<Option<tokio::time::Instant>>,
     closed: CancellationToken,
-    _file_lock: Option<std::fs::File>,
 }
 
 impl Store {
     /// Connects, migrates and starts the writer. No run is claimed before [`Store::start_claiming`].
     pub async fn open(options: Options) -> Result<Self> {
-        let connect::Connections { readers, writer, file_lock } = connect::open(&options.location).await?;
+        let db = connect::open(&options.location).await?;
         let (jobs, inbox) = mpsc::channel(writer::QUEUE);
         let store = Self(Arc::new(Shared {
             options,
-            readers,
-            writer,
+            db,
             write_state: Arc::default(),
             jobs,
             held: parking_lot::Mutex::default(),
@@ -90,7 +89,6 @@ impl Store {
             foreign_documents: watch::Sender::new(()),
             lease: watch::Sender::new(None),
             closed: CancellationToken::new(),
-            _file_lock: file_lock,
         }));
         store.0.write_state.lock().await.waiting = store.waiting_counts().await?;
         store.0.head.send_replace(store.position().await?);
@@ -102,12 +100,12 @@ impl Store {
     }
 
     pub fn is_postgres(&self) -> bool {
-        self.0.readers.get_database_backend() == DbBackend::Postgres
+        self.reader().get_database_backend() == DbBackend::Postgres
     }
 
     /// The pool for reads. Writes go through [`Store::begin`].
     pub fn reader(&self) -> &DatabaseConnection {
-        &self.0.readers
+        &self.0.db.readers
     }
 
     /// Changes after every commit. Another node's commits show within a quarter of a second.
@@ -118,12 +116,7 @@ impl Store {
     pub async fn close(&self) {
         self.0.closed.cancel();
         let _idle = self.0.write_state.lock().await;
-        // The last connection to close folds SQLite's log into the file, and only the writer may do that.
-        for pool in [&self.0.readers, &self.0.writer] {
-            if let Err(error) = pool.close_by_ref().await {
-                tracing::warn!(%error, "the database did not close cleanly");
-            }
-        }
+        self.0.db.close().await;
     }
 }
 

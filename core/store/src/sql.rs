@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use hookwright_model::{Code, Error, Result};
 pub use sea_orm::Value;
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, RuntimeErr, Statement, TryGetableMany, sqlx};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, QueryResult, RuntimeErr, Statement, TryGetableMany, sqlx};
 
 /// Each size of insert is its own prepared statement, so this also bounds the statement cache.
 const ROWS_PER_INSERT: usize = 64;
@@ -76,7 +76,7 @@ impl Sql {
 
     /// Reads each row as a value or a tuple.
     pub async fn all<T: TryGetableMany>(self, db: &impl ConnectionTrait) -> Result<Vec<T>> {
-        let rows = db.query_all_raw(self.statement(db)).await.map_err(failure)?;
+        let rows = self.rows(db).await?;
         rows.iter().map(|row| T::try_get_many_by_index(row).map_err(|error| failure(error.into()))).collect()
     }
 
@@ -85,30 +85,25 @@ impl Sql {
     }
 
     /// Runs `{head} VALUES (...), ... {tail}` for any number of rows.
-    pub async fn insert<const N: usize>(
-        db: &impl ConnectionTrait,
-        head: &str,
-        rows: Vec<[Value; N]>,
-        tail: &str,
-    ) -> Result<()> {
-        for statement in Self::inserts(head, rows, tail) {
-            statement.run(db).await?;
+    pub async fn insert<R>(db: &impl ConnectionTrait, head: &str, rows: Vec<R>, tail: &str) -> Result<()>
+    where
+        R: AsRef<[Value]> + IntoIterator<Item = Value>,
+    {
+        let Some(width) = rows.first().map(|row| row.as_ref().len()) else { return Ok(()) };
+        let marks = format!("({})", vec!["?"; width].join(","));
+        let mut rows = rows.into_iter();
+        while rows.len() > 0 {
+            let count = rows.len().min(ROWS_PER_INSERT);
+            let mut values = Vec::with_capacity(count * width);
+            values.extend(rows.by_ref().take(count).flatten());
+            let text = format!("{head} VALUES {} {tail}", vec![marks.as_str(); count].join(","));
+            Self { text, values }.run(db).await?;
         }
         Ok(())
     }
 
-    pub(crate) fn inserts<const N: usize>(head: &str, rows: Vec<[Value; N]>, tail: &str) -> Vec<Self> {
-        let marks = format!("({})", ["?"; N].join(","));
-        let mut rows = rows.into_iter();
-        let mut statements = Vec::new();
-        while rows.len() > 0 {
-            let count = rows.len().min(ROWS_PER_INSERT);
-            let mut values = Vec::with_capacity(count * N);
-            values.extend(rows.by_ref().take(count).flatten());
-            let text = format!("{head} VALUES {} {tail}", vec![marks.as_str(); count].join(","));
-            statements.push(Self { text, values });
-        }
-        statements
+    pub(crate) async fn rows(self, db: &impl ConnectionTrait) -> Result<Vec<QueryResult>> {
+        db.query_all_raw(self.statement(db)).await.map_err(failure)
     }
 
     fn statement(self, db: &impl ConnectionTrait) -> Statement {

@@ -33,7 +33,7 @@ pub struct Tx {
 impl Store {
     pub async fn begin(&self) -> Result<Tx> {
         let mut state = self.0.write_state.clone().lock_owned().await;
-        let db = self.0.writer.begin().await.map_err(failure)?;
+        let db = self.0.db.writer.begin().await.map_err(failure)?;
         let position = match state.position.take() {
             Some(position) => position,
             None => {
