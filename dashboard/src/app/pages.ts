@@ -1,0 +1,44 @@
+// To add a page: write a component that takes the open `item`, and add a line here.
+
+import {
+  Activity,
+  FolderGit2,
+  Gauge,
+  KeyRound,
+  Lock,
+  type LucideIcon,
+  MessagesSquare,
+  Play,
+  Webhook,
+  Zap,
+} from "lucide-preact";
+import type { ComponentType } from "preact";
+
+export interface PageProps {
+  /** What follows the page's name in the URL. Empty when nothing is open. */
+  item: string;
+}
+
+export interface Page {
+  path: string;
+  title: string;
+  group: string;
+  icon: LucideIcon;
+  /** Pressed after `g`. */
+  key: string;
+  needs?: "isAdmin" | "isAdminOfAll";
+  load: () => Promise<{ default: ComponentType<PageProps> }>;
+}
+
+// biome-ignore format: a table
+export const PAGES: Page[] = [
+  { path: "", title: "Overview", group: "Activity", icon: Gauge, key: "o", load: () => import("../pages/overview/Overview") },
+  { path: "events", title: "Events", group: "Activity", icon: Activity, key: "e", load: () => import("../pages/events/Events") },
+  { path: "runs", title: "Runs", group: "Activity", icon: Play, key: "r", load: () => import("../pages/runs/Runs") },
+  { path: "sessions", title: "Sessions", group: "Activity", icon: MessagesSquare, key: "s", load: () => import("../pages/sessions/Sessions") },
+  { path: "hooks", title: "Hooks", group: "Automation", icon: Zap, key: "h", load: () => import("../pages/hooks/Hooks") },
+  { path: "endpoints", title: "Endpoints", group: "Setup", icon: Webhook, key: "n", load: () => import("../pages/endpoints/Endpoints") },
+  { path: "secrets", title: "Secrets", group: "Setup", icon: Lock, key: "x", needs: "isAdmin", load: () => import("../pages/access/Secrets") },
+  { path: "tokens", title: "Tokens", group: "Setup", icon: KeyRound, key: "t", needs: "isAdminOfAll", load: () => import("../pages/access/Tokens") },
+  { path: "workspaces", title: "Workspaces", group: "Setup", icon: FolderGit2, key: "w", load: () => import("../pages/access/Workspaces") },
+];

@@ -1,0 +1,89 @@
+// Visits every page, full of data. With HOOKWRIGHT_SCREENSHOTS set to a folder, it also saves a picture of each.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { audit, withTab } from "./browser.js";
+import { seed, writeProject } from "./seed.js";
+import { Server } from "./server.js";
+
+const server = new Server();
+let ids;
+
+before(async () => {
+  writeProject(server);
+  ids = await seed(await server.start());
+});
+after(() => server.remove());
+
+/** Each stop: its name, its address, text that shows once it has loaded, and whether it needs an admin. */
+const stops = () => [
+  ["overview", "", "deploy has 1 failed run"],
+  ["events", "events", "acme/storefront"],
+  ["event", `events/${ids.denied}`, "to other event types"],
+  ["delivery", `events/${ids.delivery}`, "Request headers"],
+  ["runs", "runs", "reindex-search"],
+  ["run-failed", `runs/${ids.failed}`, "warning:"],
+  ["run-waiting", `runs/${ids.waiting}`, "Next try"],
+  ["sessions", "sessions", ids.session],
+  ["session", `sessions/${ids.session}`, "rounded once"],
+  ["hooks", "hooks", "no-force-push"],
+  ["files", "hooks?tab=files", "branchs"],
+  ["hook", "hooks/deploy", "REGISTRY_TOKEN"],
+  ["hook-in-file", "hooks/no-force-push", "anyFlag"],
+  ["revisions", "hooks/deploy?tab=revisions", "Revision 2"],
+  ["templates", "hooks/-new", "Deploy on a push", true],
+  ["new-hook", "hooks/-new?template=use-pnpm", "toolKinds", true],
+  ["endpoints", "endpoints", "billing"],
+  ["endpoint", "endpoints/storefront", "git.push"],
+  ["secrets", "secrets", "registry-token", true],
+  ["tokens", "tokens", "sender", true],
+  ["workspaces", "workspaces", "default"],
+];
+
+async function visit({ page, open, see }, address, text) {
+  await open(address);
+  await see(text, page.getByRole("main"));
+  await page.locator(".loading").first().waitFor({ state: "detached" });
+}
+
+const LOOKS = {
+  light: { colorScheme: "light" },
+  dark: { colorScheme: "dark" },
+  narrow: { colorScheme: "light", viewport: { width: 390, height: 844 } },
+};
+
+for (const [look, options] of Object.entries(LOOKS)) {
+  test(`every page is accessible and fits the screen: ${look}`, () =>
+    withTab(server, options, async (tab) => {
+      for (const [name, address, text] of stops()) {
+        await visit(tab, address, text);
+        const folder = process.env.HOOKWRIGHT_SCREENSHOTS;
+        if (folder) await tab.page.screenshot({ path: join(folder, `${name}-${look}.png`) });
+        await audit(tab.page);
+        const overflows = (all) => all.some((one) => one.scrollWidth > one.clientWidth);
+        assert.ok(
+          !(await tab.page.locator("html, .page-body, .panel").evaluateAll(overflows)),
+          `${name} scrolls sideways`,
+        );
+      }
+    }));
+}
+
+test("a viewer sees no control that changes anything", async () => {
+  const harmless = /^(Copy.*|Pause|Download the output|\d+ (min|hours?|days))$/;
+  await withTab(server, { token: await server.tokenFor("viewer") }, async (tab) => {
+    for (const [name, address, text] of stops().filter((stop) => !stop[3])) {
+      await visit(tab, address, text);
+      const labels = await tab.page
+        .locator("main button")
+        .evaluateAll((all) => all.map((one) => one.ariaLabel ?? one.textContent));
+      assert.deepEqual(
+        labels.filter((label) => !harmless.test(label)),
+        [],
+        name,
+      );
+    }
+    assert.equal(await tab.link("Tokens").count(), 0);
+  });
+});
