@@ -2,8 +2,10 @@
 
 #[macro_use]
 mod cli;
+mod authoring;
 mod config;
 mod http;
+mod mcp;
 mod routes;
 mod serve;
 

@@ -34,6 +34,8 @@ pub enum Hooks {
         /// Or - for standard input
         file: PathBuf,
     },
+    /// Show what the hooks of a file would have done to stored events
+    Backtest(super::backtest::Backtest),
     /// Replace a stored hook
     Update {
         name: String,
@@ -93,6 +95,7 @@ impl Hooks {
                 say!("\n{}", cell(&hook["yaml"]).trim_end());
             }),
             Self::Create { file } => create(context, &client()?, &file)?,
+            Self::Backtest(command) => command.run(context)?,
             Self::Update { name, file, if_revision } => {
                 let tag = if_revision.map_or("*".into(), |revision| format!("\"{revision}\""));
                 let hook = client()?.call("PUT", &path(&name, ""), &[("if-match", &tag)], &read_input(&file)?)?;
@@ -134,14 +137,18 @@ fn list(context: &Context, client: &Client, filter: &Value) -> Result<()> {
 }
 
 /// The file is read here, because it may hold several hooks, and its stem may be a hook's name.
-fn create(context: &Context, client: &Client, file: &Path) -> Result<()> {
+pub fn read_hooks(file: &Path) -> Result<Vec<hookwright_model::Hook>> {
     let stem = file.file_stem().and_then(|stem| stem.to_str()).filter(|stem| *stem != "-");
     let hooks = hook::parse(&read_input(file)?, stem)
         .map_err(|error| Error { detail: format!("{}: {error}", file.display()), ..error })?;
     if hooks.is_empty() {
         return Err(usage(format!("{} holds no hook", file.display())));
     }
-    for hook in hooks {
+    Ok(hooks)
+}
+
+fn create(context: &Context, client: &Client, file: &Path) -> Result<()> {
+    for hook in read_hooks(file)? {
         context.done(&client.post("/v1/hooks", &json!(hook))?, format!("Created `{}`.", hook.name));
     }
     Ok(())

@@ -5,6 +5,8 @@ pub mod print;
 
 mod access;
 mod blocks;
+mod approvals;
+mod backtest;
 pub mod client;
 mod database;
 mod endpoints;
@@ -22,7 +24,7 @@ use std::{io::Read, path::Path, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 use hookwright_model::{Code, Error, Result, error::Problem};
 
-use crate::{config::file_error, http::openapi, serve};
+use crate::{authoring, config::file_error, http::openapi, mcp, serve};
 
 /// Takes events, lets hooks deny or patch them in a fixed order, and runs actions durably
 #[derive(Parser)]
@@ -49,6 +51,12 @@ pub struct Context {
 enum Command {
     /// Run the server
     Serve(serve::Flags),
+    /// Write a first hook, or the starter guards
+    Init(authoring::init::Init),
+    /// Check declaration files for errors and likely slips
+    Check(authoring::check::Check),
+    /// Run the tests that hook files carry
+    Test(authoring::test::Test),
     /// Open the dashboard, signed in
     Open(login::Open),
     /// Review and accept changes to the workspace's declaration files
@@ -80,6 +88,10 @@ enum Command {
     /// Manage the chats that hooks send to
     #[command(subcommand)]
     Gateways(gateways::Gateways),
+    /// Review, approve and reject what agents ask for
+    Approvals(approvals::Approvals),
+    /// Give an agent tools over standard I/O, by MCP
+    Mcp(mcp::Mcp),
     /// Manage tokens
     #[command(subcommand)]
     Tokens(access::Tokens),
@@ -108,6 +120,11 @@ impl Command {
     fn run(self, context: &Context) -> Result<()> {
         match self {
             Self::Serve(flags) => serve::run(flags),
+            Self::Init(command) => command.run(context),
+            Self::Check(command) => command.run(context),
+            Self::Test(command) => command.run(context),
+            Self::Approvals(command) => command.run(context),
+            Self::Mcp(command) => command.run(context),
             Self::Open(command) => command.run(context),
             Self::Trust(command) => command.run(context),
             Self::Emit(command) => command.run(context),

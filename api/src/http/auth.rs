@@ -20,9 +20,7 @@ pub struct Admin(pub Api);
 impl Api {
     fn of(request: &HttpRequest) -> Result<Self> {
         let engine = super::engine(request);
-        let query = form_urlencoded::parse(request.query_string().as_bytes());
-        let workspace = query.into_iter().find(|(key, _)| key == "workspace").map(|(_, name)| name.into_owned());
-        let caller = engine.authenticate(bearer(request)?, workspace)?;
+        let caller = engine.authenticate(bearer(request)?, workspace(request))?;
         // Postgres cannot even compare such text.
         if request.uri().path().contains("%00") || request.query_string().contains("%00") {
             return Err(Error::new(Code::BadRequest, "a URL cannot hold a NUL character"));
@@ -32,6 +30,12 @@ impl Api {
         }
         Ok(Self { engine: engine.clone(), caller })
     }
+}
+
+/// The workspace that the query names.
+pub fn workspace(request: &HttpRequest) -> Option<String> {
+    let query = form_urlencoded::parse(request.query_string().as_bytes());
+    query.into_iter().find(|(key, _)| key == "workspace").map(|(_, name)| name.into_owned())
 }
 
 /// The token of the `Authorization` header.

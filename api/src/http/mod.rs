@@ -10,7 +10,7 @@ mod reply;
 use std::{net::TcpListener, time::Duration};
 
 use actix_web::{App, HttpServer, dev::ServerHandle, web};
-pub use auth::{Admin, Api, bearer};
+pub use auth::{Admin, Api, bearer, workspace};
 pub use body::{Body, Json};
 pub use decode::{Query, from_value};
 use hookwright_engine::Engine;

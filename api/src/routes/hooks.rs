@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use super::prelude::*;
 
 pub fn routes(config: &mut ServiceConfig) {
-    config.service(list_hooks).service(create_hook).service(validate_hook);
+    config.service(list_hooks).service(create_hook).service(validate_hook).service(backtest_hook);
     config.service(get_hook).service(update_hook).service(delete_hook);
     config.service(enable_hook).service(disable_hook).service(list_hook_revisions).service(run_hook);
 }
@@ -46,6 +46,26 @@ async fn create_hook(api: Api, body: Body) -> Reply {
 #[post("/v1/hooks/validate")]
 async fn validate_hook(api: Api, body: Body) -> Reply {
     ok(api.engine.validate_hook(&api.caller, body.text()?).await?)
+}
+
+/// Backtest a hook
+///
+/// Shows which stored events a draft would have matched or decided differently, or tries it on a sample.
+/// Nothing is saved and no process starts.
+#[utoipa::path(
+    tag = "hooks",
+    security(("token" = ["admin", "agent", "viewer"])),
+    request_body(content((BacktestIn = "application/json"), (Hook = "application/yaml"))),
+    responses((status = 200, body = Backtest)),
+)]
+#[post("/v1/hooks/backtest")]
+async fn backtest_hook(api: Api, body: Body) -> Reply {
+    api.caller.reads()?;
+    let request = match body.json::<Value>() {
+        Ok(wrapped) if wrapped.get("hook").is_some() => crate::http::from_value(wrapped)?,
+        _ => BacktestIn { hook: body.text()?.into(), event: None, limit: None },
+    };
+    ok(api.engine.backtest(&api.caller, request).await?)
 }
 
 /// Get a hook

@@ -3,11 +3,13 @@
 mod access;
 mod blocks;
 mod backup;
+mod approvals;
 mod endpoints;
 mod events;
 mod files;
 mod gateways;
 mod hooks;
+mod mcp;
 mod pages;
 mod runs;
 mod streams;
@@ -38,6 +40,8 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(runs::routes)
         .configure(streams::routes)
         .configure(hooks::routes)
+        .configure(approvals::routes)
+        .configure(mcp::routes)
         .configure(files::routes)
         .configure(endpoints::routes)
         .configure(blocks::routes)

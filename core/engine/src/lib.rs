@@ -7,6 +7,7 @@ mod actions;
 pub mod agents;
 pub mod blocks;
 pub mod backup;
+mod approvals;
 pub mod chain;
 mod dispatch;
 mod documents;
@@ -20,6 +21,7 @@ mod queue;
 mod retention;
 mod runs;
 mod space;
+mod trials;
 mod vault;
 
 use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
@@ -32,6 +34,7 @@ pub use hookwright_store::Message;
 use hookwright_store::Store;
 pub use open::Started;
 use tokio_util::sync::CancellationToken;
+pub use trials::TestResult;
 
 #[derive(Clone)]
 pub struct Settings {

@@ -26,6 +26,11 @@ pub struct Space {
 }
 
 impl Space {
+    /// The same workspace with other hooks, for trying them.
+    pub fn with_hooks(&self, hooks: HookSet) -> Self {
+        Self { name: self.name.clone(), folder: self.folder.clone(), secrets: self.secrets.clone(), hooks, ..*self }
+    }
+
     /// The folder that an event's paths and commands use.
     pub fn root<'a>(&'a self, event: &'a Event) -> Option<&'a str> {
         event.root.as_deref().or(self.folder.as_deref())

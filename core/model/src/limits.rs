@@ -21,6 +21,8 @@ pub struct Limits {
     pub children: usize,
     pub history_age: Span,
     pub history_bytes: u64,
+    /// How long an approval waits for a person.
+    pub approval_age: Span,
 }
 
 impl Default for Limits {
@@ -34,6 +36,7 @@ impl Default for Limits {
             children: 64,
             history_age: Span(Duration::from_secs(30 * 24 * 3600)),
             history_bytes: 10 << 30,
+            approval_age: Span(Duration::from_secs(24 * 3600)),
         }
     }
 }

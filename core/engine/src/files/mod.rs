@@ -13,7 +13,7 @@ use hookwright_model::{
 };
 pub use reading::Reading;
 pub(crate) use reading::is_manifest;
-pub use scan::discover;
+pub use scan::{FOLDERS, discover, text_of};
 use serde::{Deserialize, Serialize};
 pub(crate) use sync::Accept;
 pub(crate) use watch::watch_all;

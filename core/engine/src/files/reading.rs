@@ -1,7 +1,7 @@
 //! What one file declares.
 
 use hookwright_model::{
-    Hook, Result,
+    Error, FieldError, Hook, Result,
     block::Manifest,
     declarations,
     hook::{self, Source},
@@ -22,6 +22,13 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// [`Self::of`], with any error as the faults of a file.
+    pub fn or_faults(path: &str, text: &str) -> Result<Option<Self>, Vec<FieldError>> {
+        let faults =
+            |error: Error| if error.errors.is_empty() { vec![FieldError::new("", error.detail)] } else { error.errors };
+        Self::of(path, text).map_err(faults)
+    }
+
     /// Nothing if the file declares nothing. `path` is relative to a workspace's folder or the config folder.
     pub fn of(path: &str, text: &str) -> Result<Option<Self>> {
         if is_manifest(path) {
@@ -29,7 +36,7 @@ impl Reading {
             return Ok(Some(Self { hash: hash_of(&written), text: tidy(text), hooks: Vec::new(), names: vec![name] }));
         }
         let hooks = declarations::read(path, text)?;
-        hooks.iter().try_for_each(|(_, hook)| check_script(hook))?;
+        hooks.iter().enumerate().try_for_each(|(position, (_, hook))| check_script(hook, text, position))?;
         // Other systems' files hold much else, such as keys, which must not be stored or shown.
         let text = if inside(path).starts_with("hooks/") {
             tidy(text)

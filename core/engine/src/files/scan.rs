@@ -67,10 +67,7 @@ pub fn read_all(root: &Path, global: bool, settings: &Settings) -> BTreeMap<Stri
         match text_of(&file, settings.limits.hook_file_bytes) {
             Ok(text) => Found {
                 marker: marker(&settings.data_dir, &file, text.as_bytes()).ok().filter(|marker| marker.exists()),
-                reading: Reading::of(path, &text).map_err(|error| match error.errors.is_empty() {
-                    true => vec![FieldError::new("", error.detail)],
-                    false => error.errors,
-                }),
+                reading: Reading::or_faults(path, &text),
             },
             Err(error) => Found { reading: Err(vec![FieldError::new("", error.to_string())]), marker: None },
         }
@@ -78,7 +75,7 @@ pub fn read_all(root: &Path, global: bool, settings: &Settings) -> BTreeMap<Stri
     discover(root, global).into_iter().map(|path| (read(&path), path)).map(|(found, path)| (path, found)).collect()
 }
 
-fn text_of(file: &Path, limit: usize) -> io::Result<String> {
+pub fn text_of(file: &Path, limit: usize) -> io::Result<String> {
     if !file.is_file() {
         return Err(io::Error::other("this is not a regular file"));
     }

@@ -13,7 +13,7 @@ use crate::{
     documents::{Edit, Snapshot},
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum HookChange {
     Create(Hook),
@@ -92,7 +92,7 @@ impl Engine {
         }
         let [hook] = <[Hook; 1]>::try_from(hook::parse(text, default_name)?)
             .map_err(|hooks| invalid("", format!("send one hook, not {}", hooks.len())))?;
-        check_script(&hook)?;
+        check_script(&hook, text, 0)?;
         hook::forbid_secrets(&hook)?;
         self.check_gateway(&caller.workspace, &hook)?;
         Ok(hook)
@@ -109,7 +109,7 @@ impl Engine {
         let edit = self.edit(caller.name()).await?;
         let planned = plan(&edit.before, caller, name, &change, if_match)?;
         if caller.role() == Role::Agent {
-            return Err(Error::new(Code::HookApprovalRequired, "an agent cannot change hooks by itself"));
+            return Err(self.propose(edit, caller, change, planned).await?);
         }
         self.apply_hook_change(edit, planned).await
     }

@@ -6,10 +6,10 @@ mod read;
 
 use std::sync::{Arc, OnceLock};
 
-pub use change::HookChange;
+pub use change::{HookChange, Planned, plan};
 use hookwright_model::{
     Code, Error, FieldError, Hook, Result,
-    hook::{Action, Declared},
+    hook::{Action, Declared, Lines},
     matching::Compiled,
     text,
 };
@@ -68,8 +68,12 @@ impl Snapshot {
 }
 
 /// The check that the model cannot make, because it needs a JavaScript engine.
-pub fn check_script(hook: &Hook) -> Result<()> {
+/// The hook stands at `position` in `text`.
+pub fn check_script(hook: &Hook, text: &str, position: usize) -> Result<()> {
     let Action::RunScript(action) = &hook.then else { return Ok(()) };
-    hookwright_exec::script::check(&action.script)
-        .map_err(|cause| Error::fields(Code::HookValidationFailed, vec![FieldError::new("/then/script", cause)]))
+    hookwright_exec::script::check(&action.script).map_err(|cause| {
+        let fault = FieldError::new("/then/script", cause);
+        let line = Lines::new(text).and_then(|lines| lines.of(position, &fault.pointer));
+        Error::fields(Code::HookValidationFailed, vec![FieldError { line, ..fault }])
+    })
 }

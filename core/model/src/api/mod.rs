@@ -1,6 +1,8 @@
 //! The bodies of the API. REST, the CLI and MCP all speak these.
 
 mod access;
+mod approvals;
+mod backtest;
 mod blocks;
 mod endpoints;
 mod events;
@@ -13,6 +15,8 @@ mod sources;
 mod stats;
 
 pub use access::*;
+pub use approvals::*;
+pub use backtest::*;
 pub use blocks::*;
 pub use endpoints::*;
 pub use events::*;

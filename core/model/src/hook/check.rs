@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Action, AgentTypeFilter, CallHttp, Hook, Mode, RunCommand, Schedule};
+use super::{Action, AgentTypeFilter, CallHttp, Expectation, Hook, Mode, RunCommand, Schedule};
 use crate::{
     FieldError,
     api::check_name,
@@ -30,6 +30,7 @@ pub fn faults(hook: &Hook) -> Vec<FieldError> {
         let types: Vec<&EventType> = hook.types().into_iter().map(|(_, entry)| entry).collect();
         faults.mode(hook, &types);
         faults.filters(hook, &types);
+        faults.tests(hook);
         faults.0.extend(Parts::new(hook).err().unwrap_or_default());
     }
     faults.0
@@ -133,6 +134,16 @@ impl Faults {
         );
         if is_cron {
             self.0.extend(Schedule::of(when).err());
+        }
+    }
+
+    fn tests(&mut self, hook: &Hook) {
+        for (at, test) in hook.tests.iter().enumerate() {
+            if let Err(message) = hook.test_event(test) {
+                self.add(&format!("/tests/{at}/event"), clip(&message, 300));
+            }
+            let message = "this checks nothing; give `decision`, `matches`, `reason`, `context` or `data`";
+            self.add_if(test.expect == Expectation::default(), &format!("/tests/{at}/expect"), message);
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Action, Hook, Mode};
+use super::{Action, Hook, HookTest, Mode};
 use crate::{
     Decision,
+    api::EventIn,
     catalog::{self, EventType},
 };
 
@@ -37,6 +38,14 @@ impl Hook {
         types.sort_by_key(|(name, _)| *name);
         types.dedup_by_key(|(name, _)| *name);
         types
+    }
+
+    /// What one of the hook's tests sends. Its `source`, which only a test can set, is left out.
+    pub fn test_event(&self, test: &HookTest) -> Result<EventIn, String> {
+        let mut keys = test.event.as_object().cloned().unwrap_or_default();
+        keys.shift_remove("source");
+        keys.entry("type").or_insert_with(|| self.types().first().map(|(name, _)| name.replace('*', "test")).into());
+        serde_json::from_value(keys.into()).map_err(|error| format!("{error}; an event's own fields go under `data`"))
     }
 }
 

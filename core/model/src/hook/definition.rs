@@ -129,7 +129,8 @@ pub enum Policy {
 pub struct HookTest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Like the body of `POST /v1/events`. `type` defaults to the hook's own.
+    /// Like the body of `POST /v1/events`. `type` defaults to the hook's own, and `source` may be given, such as
+    /// `webhook:app`.
     #[schema(value_type = std::collections::HashMap<String, Value>)]
     pub event: Value,
     pub expect: Expectation,

@@ -15,19 +15,8 @@ pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
         return Err(invalid(vec![FieldError::new("", "this is empty; a hook needs `when` and `then`")]));
     }
     let mut documents = Documents::read(text).map_err(|fault| invalid(vec![fault]))?;
-    let mut entries = Vec::new();
-    for (document, value) in std::mem::take(&mut documents.values).into_iter().enumerate() {
-        match value {
-            Value::Null => {}
-            Value::Array(list) => {
-                entries.extend(list.into_iter().enumerate().map(|(at, value)| (document, format!("/{at}"), value)));
-            }
-            value => entries.push((document, String::new(), value)),
-        }
-    }
-
     let (mut hooks, mut faults, mut names) = (Vec::new(), Vec::new(), HashSet::new());
-    for (document, base, mut value) in entries {
+    for (document, base, mut value) in take_entries(&mut documents) {
         if let (Some(stem), Some(keys)) = (default_name, value.as_object_mut()) {
             // Codebolt's names are free text, and ours stand in URLs.
             match keys.get("name") {
@@ -55,6 +44,42 @@ pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
         }
     }
     if faults.is_empty() { Ok(hooks) } else { Err(invalid(faults)) }
+}
+
+/// Finds the lines of faults that show only after a file has been parsed.
+pub struct Lines {
+    documents: Documents,
+    entries: Vec<(usize, String, Value)>,
+}
+
+impl Lines {
+    /// Nothing for a file that is not JSON or YAML.
+    pub fn new(text: &str) -> Option<Self> {
+        let mut documents = Documents::read(text).ok()?;
+        Some(Self { entries: take_entries(&mut documents), documents })
+    }
+
+    /// `position` counts the hooks of the file from 0.
+    pub fn of(&self, position: usize, pointer: &str) -> Option<u32> {
+        let (document, base, _) = self.entries.get(position).filter(|(_, _, hook)| hook.get("when").is_some())?;
+        self.documents.line(*document, &format!("{base}{pointer}"))
+    }
+}
+
+/// Each hook of a file, with its document's number and its pointer in that document.
+fn take_entries(documents: &mut Documents) -> Vec<(usize, String, Value)> {
+    let mut entries = Vec::new();
+    for (document, value) in std::mem::take(&mut documents.values).into_iter().enumerate() {
+        match value {
+            Value::Null => {}
+            Value::Array(list) => {
+                entries.extend(list.into_iter().enumerate().map(|(at, value)| (document, format!("/{at}"), value)));
+            }
+            value => entries.push((document, String::new(), value)),
+        }
+    }
+
+    entries
 }
 
 /// Normalises and validates one hook.

@@ -4,7 +4,7 @@ use std::{collections::HashMap, sync::LazyLock};
 
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
 use serde_json::{Value, json};
-use utoipa::{PartialSchema, ToSchema};
+use utoipa::ToSchema;
 
 use super::Hook;
 use crate::{
@@ -14,11 +14,7 @@ use crate::{
 };
 
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
-    let mut parts = Vec::new();
-    Hook::schemas(&mut parts);
-    let parts = parts.into_iter().map(|(name, part)| (format!("#/components/schemas/{name}"), json!(part))).collect();
-    let mut schema = json!(Hook::schema());
-    inline(&mut schema, &parts);
+    let mut schema = standalone_schema::<Hook>();
     schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
     schema["title"] = "Hookwright hook".into();
     schema
@@ -29,6 +25,16 @@ static VALIDATOR: LazyLock<Validator> =
 /// The schema of one hook, with no references.
 pub fn json_schema() -> Value {
     SCHEMA.clone()
+}
+
+/// The schema of a type, with the schemas that it refers to written in place.
+pub fn standalone_schema<T: ToSchema>() -> Value {
+    let mut parts = Vec::new();
+    T::schemas(&mut parts);
+    let parts = parts.into_iter().map(|(name, part)| (format!("#/components/schemas/{name}"), json!(part))).collect();
+    let mut schema = json!(T::schema());
+    inline(&mut schema, &parts);
+    schema
 }
 
 pub fn validate(hook: &Value) -> Result<(), Vec<FieldError>> {
