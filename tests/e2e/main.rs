@@ -2,8 +2,8 @@
 
 mod access;
 mod agh;
-mod blocks;
 mod approvals;
+mod blocks;
 mod catalog;
 mod chain;
 mod cli;
@@ -16,12 +16,12 @@ mod hook_files;
 mod hooks;
 mod import;
 mod limits;
-mod nodes;
 mod mcp;
+mod nodes;
 mod openapi;
 mod operating;
-mod packaging;
 mod outgoing;
+mod packaging;
 mod queue;
 mod readme;
 mod sdk;

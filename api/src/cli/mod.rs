@@ -4,9 +4,9 @@
 pub mod print;
 
 mod access;
-mod blocks;
 mod approvals;
 mod backtest;
+mod blocks;
 pub mod client;
 mod database;
 mod endpoints;

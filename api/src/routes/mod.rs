@@ -1,9 +1,9 @@
 //! One module a resource. A handler authenticates, parses, calls one engine function, and replies.
 
 mod access;
-mod blocks;
-mod backup;
 mod approvals;
+mod backup;
+mod blocks;
 mod endpoints;
 mod events;
 mod files;

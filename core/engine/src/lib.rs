@@ -5,9 +5,9 @@
 mod access;
 mod actions;
 pub mod agents;
-pub mod blocks;
-pub mod backup;
 mod approvals;
+pub mod backup;
+pub mod blocks;
 pub mod chain;
 mod dispatch;
 mod documents;

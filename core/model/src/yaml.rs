@@ -1,6 +1,6 @@
 //! Reads the JSON or YAML that people write, within bounds, and finds the line of a value.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use serde_json::Value;
 use serde_saphyr::granit_parser::{Event, Parser};
@@ -20,6 +20,7 @@ pub struct Documents {
 impl Documents {
     pub fn read(text: &str) -> Result<Self, FieldError> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = &without_json_comments(text);
         let values = match serde_json::from_str(text) {
             Ok(value) => vec![value],
             Err(_) => read_yaml(text)?,
@@ -38,6 +39,15 @@ impl Documents {
 /// The pointer to a member of the value at `parent`.
 pub fn pointer(parent: &str, key: &str) -> String {
     format!("{parent}/{}", clip(key, 100).replace('~', "~0").replace('/', "~1"))
+}
+
+/// JSON as editors allow it: whole lines of `//` comments are blanked. No JSON string can span a line.
+fn without_json_comments(text: &str) -> Cow<'_, str> {
+    let is_comment = |line: &str| line.trim_start().starts_with("//");
+    if !text.trim_start().starts_with(['{', '[', '/']) || !text.lines().any(is_comment) {
+        return text.into();
+    }
+    text.lines().map(|line| if is_comment(line) { "" } else { line }).collect::<Vec<_>>().join("\n").into()
 }
 
 fn read_yaml(text: &str) -> Result<Vec<Value>, FieldError> {

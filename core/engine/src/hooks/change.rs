@@ -90,8 +90,7 @@ impl Engine {
                 format!("a hook is at most {limit} bytes (hook_file_bytes)"),
             ));
         }
-        let [hook] = <[Hook; 1]>::try_from(hook::parse(text, default_name)?)
-            .map_err(|hooks| invalid("", format!("send one hook, not {}", hooks.len())))?;
+        let hook = hook::parse_one(text, default_name)?;
         check_script(&hook, text, 0)?;
         hook::forbid_secrets(&hook)?;
         self.check_gateway(&caller.workspace, &hook)?;

@@ -21,7 +21,7 @@ pub fn faults(hook: &Hook) -> Vec<FieldError> {
     let mut faults = Faults(Vec::new());
     if hook.name.is_empty() {
         faults.add("/name", "`name` is missing; add it");
-    } else {
+    } else if super::slug(&hook.name) != hook.name {
         faults.name("/name", &hook.name);
     }
     faults.action(&hook.then);

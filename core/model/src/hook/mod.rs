@@ -19,7 +19,7 @@ mod when;
 pub use action::*;
 pub use declared::*;
 pub use definition::*;
-pub use parse::{Lines, from_value, parse, slug, to_yaml};
+pub use parse::{Lines, from_value, parse, parse_one, slug, to_yaml};
 pub use schedule::Schedule;
 pub use schema::{json_schema, standalone_schema};
 pub use secrets::forbid_secrets;

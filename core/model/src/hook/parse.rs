@@ -11,19 +11,30 @@ const MOST_FAULTS: usize = 20;
 
 /// Reads one hook, a list of them, or several YAML documents. `default_name` is the stem of the file, if it is one.
 pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
+    // Codebolt's names are free text, and ours stand in URLs.
+    read_all(text, |name| default_name.map(|stem| slug(name.unwrap_or(stem))))
+}
+
+/// Reads the body of a request: one hook, whose name is taken as it is written.
+pub fn parse_one(text: &str, default_name: Option<&str>) -> Result<Hook> {
+    let hooks = read_all(text, |name| name.or(default_name).map(str::to_owned))?;
+    let refusal = |hooks: Vec<_>| invalid(vec![FieldError::new("", format!("send one hook, not {}", hooks.len()))]);
+    <[Hook; 1]>::try_from(hooks).map(|[hook]| hook).map_err(refusal)
+}
+
+/// `rename` gives a hook's name from the one that it has.
+fn read_all(text: &str, rename: impl Fn(Option<&str>) -> Option<String>) -> Result<Vec<Hook>> {
     if text.trim_start_matches('\u{feff}').trim().is_empty() {
         return Err(invalid(vec![FieldError::new("", "this is empty; a hook needs `when` and `then`")]));
     }
     let mut documents = Documents::read(text).map_err(|fault| invalid(vec![fault]))?;
     let (mut hooks, mut faults, mut names) = (Vec::new(), Vec::new(), HashSet::new());
     for (document, base, mut value) in take_entries(&mut documents) {
-        if let (Some(stem), Some(keys)) = (default_name, value.as_object_mut()) {
-            // Codebolt's names are free text, and ours stand in URLs.
-            match keys.get("name") {
-                None | Some(Value::Null) => keys.insert("name".into(), slug(stem).into()),
-                Some(Value::String(name)) if !slug(name).is_empty() => keys.insert("name".into(), slug(name).into()),
-                Some(_) => None,
-            };
+        if value.is_object()
+            && matches!(value["name"], Value::Null | Value::String(_))
+            && let Some(name) = rename(value["name"].as_str())
+        {
+            value["name"] = name.into();
         }
         let found = match read(value) {
             Ok(hook) if names.insert(hook.name.clone()) => {
@@ -94,7 +105,9 @@ pub fn to_yaml(hook: &Hook) -> String {
 
 /// Free text as a name, with a dash for each stretch of characters that a name cannot have.
 pub fn slug(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).filter(|word| !word.is_empty());
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    let fits = |c: char| is_plain(c) || !(c.is_ascii() || c.is_whitespace() || c.is_control());
+    let words = text.split(|c| !fits(c)).filter(|word| !word.is_empty());
     clip(words.collect::<Vec<_>>().join("-").trim_start_matches(['-', '_', '.']), 100).to_owned()
 }
 

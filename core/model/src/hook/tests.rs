@@ -90,6 +90,13 @@ fn faults_carry_the_line_in_any_layout() {
 }
 
 #[test]
+fn files_may_have_json_comments_and_names_in_any_script() {
+    let text = "// mine\r\n{\"name\": \"Вход на сайт\",\n  // why\n\"when\": {\"type\": \"custom.a\"}, \"then\": {\"type\": \"ask\"}}";
+    assert_eq!(one(text).name, "Вход-на-сайт");
+    assert_eq!(parse_one(text, Some("draft")).unwrap_err().errors[0].line, Some(2));
+}
+
+#[test]
 fn aliases_work_and_cannot_explode() {
     let text = "- {name: a, when: &w {type: custom.a}, then: {type: deny}}\n- {name: b, when: *w, then: {type: ask}}";
     assert_eq!(parse(text, None).unwrap().len(), 2);
