@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod cli;
+mod agents;
 mod authoring;
 mod config;
 mod http;
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
     // These must start fast and stay small, so they come before the argument parser and any runtime.
     match std::env::args_os().nth(1).as_ref().and_then(|word| word.to_str()) {
         Some("__supervise") => hookwright_exec::process::supervise(),
+        Some("adapter") => agents::adapter::main(),
         _ => cli::run(),
     }
 }

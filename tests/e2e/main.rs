@@ -1,6 +1,7 @@
 //! End-to-end tests of the built binary, one module a topic.
 
 mod access;
+mod agents;
 mod agh;
 mod approvals;
 mod blocks;

@@ -5,7 +5,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use hookwright_model::{Error, Result};
+use hookwright_model::{Error, Result, id};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use serde_json::json;
 
@@ -25,13 +25,21 @@ impl LogIn {
     pub fn run(self, context: &Context) -> Result<()> {
         let url = config::base_url(&self.url)?;
         let token = self.token.map_or_else(|| read_secret("Token"), Ok)?.trim().to_owned();
-        let me = Client::new(Access { url: url.clone(), token: token.clone() }).get("/v1/me")?;
+        let client = Client::new(Access { url: url.clone(), token: token.clone() });
+        let me = client.get("/v1/me")?;
         let path = Login::path()?;
         let earlier = config::read_json::<Login>(&path).ok().flatten().filter(|login| login.url == url);
         let mut login = earlier.unwrap_or(Login { url, ..Login::default() });
         *if me["role"] == "agent" { &mut login.agent_token } else { &mut login.token } = Some(token);
+        let mut text = format!("Logged in to {} as {} ({}).", login.url, cell(&me["name"]), cell(&me["role"]));
+        // Coding agents on this machine follow the login, and must not hold an admin's token.
+        if me["role"] == "admin" && me["workspaces"].is_null() && login.agent_token.is_none() {
+            let made = client.post("/v1/tokens", &json!({"name": id::new("agents"), "role": "agent"}))?;
+            login.agent_token = made["token"].as_str().map(str::to_owned);
+            text += &format!(" Coding agents here use the new token {}.", cell(&made["name"]));
+        }
         config::write_json(&path, &login)?;
-        context.done(&me, format!("Logged in to {} as {} ({}).", login.url, cell(&me["name"]), cell(&me["role"])));
+        context.done(&me, text);
         Ok(())
     }
 }

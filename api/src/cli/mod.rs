@@ -24,7 +24,7 @@ use std::{io::Read, path::Path, process::ExitCode};
 use clap::{CommandFactory, Parser, Subcommand};
 use hookwright_model::{Code, Error, Result, error::Problem};
 
-use crate::{authoring, config::file_error, http::openapi, mcp, serve};
+use crate::{agents, authoring, config::file_error, http::openapi, mcp, serve};
 
 /// Takes events, lets hooks deny or patch them in a fixed order, and runs actions durably
 #[derive(Parser)]
@@ -106,6 +106,18 @@ enum Command {
     /// Move or restore a database, with the server stopped
     #[command(subcommand)]
     Db(database::Db),
+    /// Have a coding agent send its events here
+    Connect(agents::connect::Connect),
+    /// Take Hookwright out of a coding agent's settings
+    Disconnect(agents::connect::Target),
+    /// Check the server and each connected agent, with a real round trip
+    Doctor(agents::doctor::Doctor),
+    /// Keep the server running for this user
+    #[command(subcommand)]
+    Service(agents::service::Service),
+    /// Relay one event from a coding agent; `connect` registers this
+    #[command(override_help = agents::adapter::USAGE)]
+    Adapter,
     /// Use another server from now on
     Login(login::LogIn),
     /// Forget that server, and use the local one again
@@ -142,6 +154,11 @@ impl Command {
             Self::Workspaces(command) => command.run(context),
             Self::Backup(command) => command.run(context),
             Self::Db(command) => command.run(context),
+            Self::Connect(command) => command.run(context),
+            Self::Disconnect(command) => command.disconnect(context),
+            Self::Doctor(command) => command.run(context),
+            Self::Service(command) => command.run(),
+            Self::Adapter => Err(usage("write `adapter` first: `hookwright adapter AGENT`")),
             Self::Login(command) => command.run(context),
             Self::Logout => login::log_out(context),
             Self::Openapi { folder } => write_schemas(folder.as_deref()),

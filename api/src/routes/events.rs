@@ -39,9 +39,12 @@ pub fn routes(config: &mut ServiceConfig) {
 )]
 #[post("/v1/events")]
 pub async fn send_event(api: Api, request: HttpRequest, options: Query<EmitOptions>, body: Json<EventIn>) -> Reply {
+    ok(api.engine.emit(&api.caller, body.0, options.0, idempotency_key(&request)?).await?)
+}
+
+pub fn idempotency_key(request: &HttpRequest) -> Result<Option<&str>, Error> {
     let key = request.headers().get("idempotency-key").map(|key| key.to_str()).transpose();
-    let key = key.map_err(|_| Error::new(Code::BadRequest, "write `Idempotency-Key` in ASCII"))?;
-    ok(api.engine.emit(&api.caller, body.0, options.0, key).await?)
+    key.map_err(|_| Error::new(Code::BadRequest, "write `Idempotency-Key` in ASCII"))
 }
 
 /// List events

@@ -1,6 +1,7 @@
 //! One module a resource. A handler authenticates, parses, calls one engine function, and replies.
 
 mod access;
+mod adapters;
 mod approvals;
 mod backup;
 mod blocks;
@@ -36,6 +37,7 @@ pub fn everything(config: &mut ServiceConfig) {
     config
         .service(events::send_event)
         .configure(webhooks_only)
+        .service(adapters::relay_agent_call)
         .configure(events::routes)
         .configure(runs::routes)
         .configure(streams::routes)

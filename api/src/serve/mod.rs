@@ -68,6 +68,10 @@ async fn serve(options: Options) -> Result<()> {
     let local = LocalServer { url, webhook_url, pid: std::process::id() };
     greet(&local, &started, engine.settings(), options.log_format);
     config::write_json(&announcement, &local)?;
+    let data = engine.settings().data_dir.clone();
+    std::thread::spawn(move || {
+        crate::agents::spool::flush(&data).inspect_err(|why| tracing::warn!("spooled events still wait: {why}"))
+    });
 
     stop_asked().await;
     tracing::info!("shutting down; signal again to stop at once");
