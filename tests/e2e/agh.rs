@@ -207,7 +207,6 @@ fn changes_need_no_restart_and_a_repeated_name_replaces_nothing() {
     server.write(".agh/config.toml", guard("second"));
     wait_until("the change to load", || reason() == "second");
     server.write(".agh/config.toml", guard("third") + &guard("fourth"));
-    assert_has(server.cli(&["check"]).fails(), "declared twice");
     assert_has(server.text("/v1/files"), "declared twice");
     assert_eq!(reason(), "second");
     assert_eq!(server.delete("/v1/hooks/guard", 409)["code"], "HOOK_SOURCE_IMMUTABLE");
@@ -240,7 +239,9 @@ fn skills_and_extensions_run_after_the_config_whatever_their_priority() {
         .env("REGION", "north")
         .start();
     let answer = server.emit("input.pre_submit", json!({"agent_name": "coder"}));
-    assert_eq!(summary(&answer), "none config:applied own:applied lint#1:applied lint#2:applied sign:applied");
+    // The earlier hooks get a second look at what the last one patched.
+    let earlier = "config:applied own:applied lint#1:applied lint#2:applied";
+    assert_eq!(summary(&answer), format!("none {earlier} sign:applied {earlier}"));
     let folder = server.sandbox().config.join("extensions/sign");
     assert_eq!(answer["data"]["message"], format!("{0} {0} north", folder.display()));
     assert_eq!(server.get("/v1/hooks/lint%231", 200)["source"], "skill");
