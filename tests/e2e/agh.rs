@@ -86,6 +86,12 @@ fn an_async_declaration_is_a_durable_run(db: Db) {
 }
 
 #[test]
+fn the_manuals_example_fails_closed_without_its_script() {
+    let server = serve(Db::Sqlite, &code_blocks("docs/agh.md", "toml"));
+    assert_eq!(summary(&server.emit("tool.pre_call", json!({"tool_id": "Bash"}))), "deny review-shell:failed");
+}
+
+#[test]
 fn the_documented_spellings_load() {
     let no = || json!({"deny": true});
     let server = serve(

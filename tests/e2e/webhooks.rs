@@ -226,6 +226,8 @@ fn endpoints_are_managed(db: Db) {
     let tried = |body| event(&server, &server.post("/v1/endpoints/app/test", body, 202)["events"][0]);
     assert_eq!(tried(Value::Null)["type"], "webhook.ping");
     assert_eq!(tried(json!({"branch": "main"}))["data"]["branch"], "main");
+    server.put("/v1/endpoints/app", json!({"provider": "hmac"}), 200);
+    assert_eq!(tried(Value::Null)["type"], "webhook.received");
     server.delete("/v1/endpoints/app", 204);
     github(&server, "/webhooks/app", secret, &push("main")).expect(404);
     server.put("/v1/endpoints/app", json!({"provider": "github"}), 404);
@@ -260,6 +262,15 @@ fn the_second_address_serves_webhooks_alone() {
     for path in ["/v1/endpoints", "/", "/docs", "/openapi.json", "/metrics"] {
         public.get(path, 404);
     }
+}
+
+#[test]
+fn the_manuals_example_works() {
+    let hook = code_blocks("docs/webhooks.md", "yaml").remove(0);
+    let server = Server::build(Db::Sqlite).file(".hookwright/hooks/deploy.yaml", hook);
+    let server = server.file("deploy.sh", "#!/bin/sh\necho $1 > deployed").start();
+    Output::of(server.sandbox().program("sh").arg("-e"), code_blocks("docs/webhooks.md", "sh").remove(0)).ok();
+    wait_until("the deploy", || server.read("deployed") == "HEAD\n");
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub enum Endpoints {
     /// Send a made-up delivery. Hooks that match it really run
     Test {
         name: String,
-        /// Raise a push to this branch [default: a ping]
+        /// Raise a push to this branch [default: a ping from a git host, else an empty delivery]
         #[arg(long)]
         branch: Option<String>,
         #[arg(long, requires = "branch")]

@@ -85,10 +85,10 @@ impl Engine {
 
     pub async fn test_endpoint(&self, caller: &Caller, name: &str, test: TestDelivery) -> Result<Accepted> {
         caller.admin()?;
-        find(&self.snapshot(), caller, name)?;
+        let provider = find(&self.snapshot(), caller, name)?.settings.provider;
         let TestDelivery { branch, sha, repository } = test;
-        let event = branch.map_or_else(webhook::ping, |branch| {
-            // A script that checks out `HEAD` does no harm, and a made-up commit would only fail it.
+        let event = branch.map_or(webhook::sample(provider), |branch| {
+            // Git can resolve `HEAD`, where a made-up commit would only fail the hook.
             let sha = sha.unwrap_or_else(|| "HEAD".to_owned());
             let data =
                 json!({"branch": branch, "sha": sha, "repository": repository, "paths": null, "actor": caller.name()});

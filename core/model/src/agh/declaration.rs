@@ -10,7 +10,7 @@ use super::Matcher;
 use crate::{
     FieldError, Hook, Span, catalog,
     error::read,
-    hook::{Action, Mode, OneOrMany, Protocol, RunCommand, When},
+    hook::{Action, LONGEST_SYNC_TIMEOUT, Mode, OneOrMany, Protocol, RunCommand, When},
     text::{self, literal},
 };
 
@@ -75,13 +75,16 @@ pub fn convert(table: &Value, default_name: Option<String>, default_priority: i3
 
     let when = When { kind: OneOrMany::One(event.to_owned()), matcher, ..When::default() };
     let notes: Vec<_> = declared.metadata.iter().map(|(key, value)| format!("{key}: {value}")).collect();
+    let timeout = declared.timeout.filter(|span| !span.0.is_zero()).unwrap_or(DEFAULT_TIMEOUT);
+    // AGH has no maximum, and a file that it loads must load here.
+    let timeout = if mode == Mode::Sync { timeout.min(Span(LONGEST_SYNC_TIMEOUT)) } else { timeout };
     Ok(Hook {
         description: (!notes.is_empty()).then(|| notes.join(", ")),
         enabled: declared.enabled.unwrap_or(true),
         mode: Some(mode),
         priority: Some(declared.priority.unwrap_or(default_priority)),
         required: (mode == Mode::Sync).then_some(declared.required),
-        timeout: Some(declared.timeout.filter(|span| !span.0.is_zero()).unwrap_or(DEFAULT_TIMEOUT)),
+        timeout: Some(timeout),
         ..Hook::new(name, when, Action::RunCommand(command(read(table)?, declared.executor)?))
     })
 }
@@ -183,6 +186,8 @@ mod tests {
         let hook = convert_with(json!({"mode": "sync", "priority": 0, "timeout": "1m1.5s"})).unwrap();
         assert_eq!((hook.required, hook.priority), (Some(false), Some(0)));
         assert_eq!(hook.timeout.unwrap().0.as_millis(), 61_500);
+        let hook = convert_with(json!({"mode": "sync", "timeout": "1h"})).unwrap();
+        assert_eq!(hook.timeout.unwrap().0.as_secs(), 600);
     }
 
     #[test]

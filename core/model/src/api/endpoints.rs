@@ -157,9 +157,11 @@ pub struct Refusal {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestDelivery {
-    /// Raise a `git.push` to this branch. Without one, the event is a `webhook.ping`.
+    /// Raise a `git.push` to this branch. Without one, a git host's endpoint raises `webhook.ping` and any other
+    /// `webhook.received`.
     #[schema(example = "main")]
     pub branch: Option<String>,
+    /// Defaults to `HEAD`.
     pub sha: Option<String>,
     pub repository: Option<String>,
 }

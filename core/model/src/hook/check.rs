@@ -14,7 +14,7 @@ use crate::{
     yaml::pointer,
 };
 
-const LONGEST_SYNC_TIMEOUT: Duration = Duration::from_secs(600);
+pub const LONGEST_SYNC_TIMEOUT: Duration = Duration::from_secs(600);
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 pub fn faults(hook: &Hook) -> Vec<FieldError> {

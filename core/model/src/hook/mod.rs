@@ -17,6 +17,7 @@ mod warnings;
 mod when;
 
 pub use action::*;
+pub(crate) use check::LONGEST_SYNC_TIMEOUT;
 pub use declared::*;
 pub use definition::*;
 pub use parse::{Lines, from_value, parse, parse_one, slug, to_yaml};

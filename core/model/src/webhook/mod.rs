@@ -109,10 +109,7 @@ impl Receiver {
         let unwrapped = if self.provider == Provider::Github { request.wrapped_payload() } else { unwrapped };
         let body = unwrapped.unwrap_or_else(|| request.body.clone());
 
-        let mut events = self.map(request, &body).unwrap_or_default();
-        if events.is_empty() {
-            events.push(("webhook.received", Map::new().into()));
-        }
+        let events = self.map(request, &body).filter(|events| !events.is_empty()).unwrap_or_else(|| vec![unmapped()]);
         let body = if self.provider == Provider::Gitea { redact::secret_field(body) } else { body };
         let mut delivery = self.redactor.apply(request, body);
         if matches!(self.provider, Provider::Hmac | Provider::Token) {
@@ -156,8 +153,16 @@ impl Receiver {
     }
 }
 
-/// The event of a host's test delivery.
-pub fn ping() -> Mapped {
+/// The plainest event that a provider's endpoint can raise.
+pub fn sample(provider: Provider) -> Mapped {
+    if matches!(provider, Provider::Standard | Provider::Hmac | Provider::Token) { unmapped() } else { ping() }
+}
+
+fn unmapped() -> Mapped {
+    ("webhook.received", Map::new().into())
+}
+
+fn ping() -> Mapped {
     ("webhook.ping", Map::new().into())
 }
 
