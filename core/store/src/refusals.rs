@@ -19,11 +19,12 @@ pub struct Refusals {
 }
 
 impl Store {
-    /// Does not wait, and gives way to real work: anyone can cause a refusal.
-    pub fn count_refusal(&self, endpoint: &str, reason: &str) {
+    /// Gives way to real work, since anyone can cause a refusal. Otherwise it is counted when this returns.
+    pub async fn count_refusal(&self, endpoint: &str, reason: &str) {
         if self.0.jobs.capacity() > self.0.jobs.max_capacity() / 2 {
             let refusal = Refusal { endpoint: endpoint.to_owned(), reason: reason.replace('\0', "") };
-            let _ = self.0.jobs.try_send(Job::Refusal(refusal));
+            // The writer logs a failure, and the sender is refused either way.
+            let _ = self.submit(|reply| Job::Refusal(refusal, reply)).await;
         }
     }
 
@@ -38,7 +39,7 @@ impl Tx {
         sql!("DELETE FROM refusals WHERE endpoint = ?", endpoint).run(self.db()).await.map(drop)
     }
 
-    pub(crate) async fn count_refusals(&mut self, refusals: &[Refusal]) -> Result<()> {
+    pub(crate) async fn count_refusals(&mut self, refusals: Vec<&Refusal>) -> Result<()> {
         let mut endpoints = BTreeMap::<&str, (i64, &str)>::new();
         for refusal in refusals {
             let entry = endpoints.entry(&refusal.endpoint).or_default();

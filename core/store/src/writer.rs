@@ -18,7 +18,7 @@ pub enum Job {
     Append(Append, oneshot::Sender<Result<Appended>>),
     Finish(Finish, oneshot::Sender<Result<()>>),
     Output(OutputUpdate, oneshot::Sender<Result<()>>),
-    Refusal(Refusal),
+    Refusal(Refusal, oneshot::Sender<Result<()>>),
     /// Look for runs to claim.
     Look,
 }
@@ -45,7 +45,7 @@ impl Store {
         self.submit(|reply| Job::Output(update, reply)).await
     }
 
-    async fn submit(&self, job: impl FnOnce(oneshot::Sender<Result<()>>) -> Job) -> Result<()> {
+    pub(crate) async fn submit(&self, job: impl FnOnce(oneshot::Sender<Result<()>>) -> Job) -> Result<()> {
         let (reply, answer) = oneshot::channel();
         self.0.jobs.send(job(reply)).await.map_err(|_| stopping())?;
         answer.await.map_err(|_| stopping())?
@@ -95,7 +95,7 @@ struct Batch {
     appends: Vec<(Append, oneshot::Sender<Result<Appended>>)>,
     finishes: Vec<(Finish, oneshot::Sender<Result<()>>)>,
     outputs: Vec<(OutputUpdate, oneshot::Sender<Result<()>>)>,
-    refusals: Vec<Refusal>,
+    refusals: Vec<(Refusal, oneshot::Sender<Result<()>>)>,
 }
 
 impl Batch {
@@ -104,7 +104,7 @@ impl Batch {
             Job::Append(append, reply) => self.appends.push((append, reply)),
             Job::Finish(finish, reply) => self.finishes.push((finish, reply)),
             Job::Output(update, reply) => self.outputs.push((update, reply)),
-            Job::Refusal(refusal) => self.refusals.push(refusal),
+            Job::Refusal(refusal, reply) => self.refusals.push((refusal, reply)),
             Job::Look => {}
         }
     }
@@ -117,7 +117,7 @@ impl Batch {
         (self.appends.into_iter().map(|(append, reply)| Job::Append(append, reply)))
             .chain(self.outputs.into_iter().map(|(update, reply)| Job::Output(update, reply)))
             .chain(self.finishes.into_iter().map(|(finish, reply)| Job::Finish(finish, reply)))
-            .chain(self.refusals.into_iter().map(Job::Refusal))
+            .chain(self.refusals.into_iter().map(|(refusal, reply)| Job::Refusal(refusal, reply)))
     }
 
     /// Gives an answer for each append, and moves `due` to when a waiting run next needs a look.
@@ -144,7 +144,7 @@ impl Batch {
         let raised = tx.finish(&finishes).await?;
         let appends: Vec<&Append> = self.appends.iter().map(|(append, _)| append).chain(raised).collect();
         let answers = tx.append(&appends).await?;
-        tx.count_refusals(&self.refusals).await?;
+        tx.count_refusals(self.refusals.iter().map(|(refusal, _)| refusal).collect()).await?;
         Ok(answers)
     }
 
@@ -156,7 +156,7 @@ impl Batch {
             let _ = reply.send(answer);
         }
         let others = self.finishes.into_iter().map(|job| job.1).chain(self.outputs.into_iter().map(|job| job.1));
-        for reply in others {
+        for reply in others.chain(self.refusals.into_iter().map(|job| job.1)) {
             let _ = reply.send(outcome.clone());
         }
     }

@@ -78,7 +78,10 @@ impl Engine {
     /// Verifies a request, and answers once its events are stored.
     pub async fn receive(&self, inbox: &Inbox, request: &Request<'_>) -> Result<Accepted> {
         let received = inbox.receiver.receive(request, chrono::Utc::now().timestamp());
-        let received = received.inspect_err(|refusal| self.store.count_refusal(&inbox.name, &refusal.detail))?;
+        if let Err(refusal) = &received {
+            self.store.count_refusal(&inbox.name, &refusal.detail).await;
+        }
+        let received = received?;
         let key = received.id.map(|id| [&inbox.key_prefix, id].concat());
         self.raise_delivery(inbox, received.events, received.delivery, key, None).await
     }
