@@ -30,8 +30,7 @@ const READERS: &str =
     "cat head tail less more ls tree stat file wc diff cmp grep egrep rg jq test [ cd pushd du realpath readlink";
 const GIT_READS: &str = "status diff log show blame grep ls-files add commit";
 /// `hookwright` commands, and verbs under any command, that change nothing. All others ask, new ones included.
-const OWN_READS: &str =
-    "help check test doctor stats catalog explain backtest completions openapi version tail mcp emit";
+const OWN_READS: &str = "help check test doctor stats catalog explain backtest completions openapi version tail mcp";
 const OWN_READ_VERBS: &str = "help list ls show get info events runs explain validate backtest revisions sessions output logs search recall status";
 /// `hookwright` commands that only list when they are given no verb.
 const OWN_LISTS: &str = "hooks runs events approvals sessions workspaces endpoints blocks agents files";
@@ -178,6 +177,8 @@ fn is_own_read(args: &[String]) -> bool {
     help || match (words.next(), words.next()) {
         (None, _) => true,
         (Some(command), _) if listed(OWN_READS, command) => true,
+        // With the person's own token, an event can start a deploy.
+        (Some("emit"), _) => args.iter().any(|arg| arg == "--dry-run"),
         (Some(command), None) => listed(OWN_LISTS, command),
         (Some(command), Some(verb)) => listed(OWN_READ_VERBS, verb) && !listed("trust init serve login", command),
     }
@@ -244,6 +245,7 @@ mod tests {
             "bash -c 'hookwright trust --yes'",
             "hookwright --workspace list hooks disable guard",
             "hookwright disconnect codex",
+            "hookwright emit git.push",
         ] {
             assert!(asks("Bash", json!({"command": line})), "{line}");
         }
@@ -253,6 +255,7 @@ mod tests {
             "bash -lc 'sed -n 1,5p .claude/settings.json'",
             "git add .hookwright && git commit -m 'Run hookwright trust'",
             "echo hookwright trust",
+            "hookwright emit custom.hello --dry-run",
             "hookwright hooks list --json; hookwright check; hookwright approvals; hookwright trust --help",
         ] {
             assert!(!asks("Bash", json!({"command": line})), "{line}");
