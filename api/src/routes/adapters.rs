@@ -30,6 +30,7 @@ pub async fn relay_agent_call(
     spooled: Query<Spooled>,
     body: Body,
 ) -> Reply {
+    api.caller.sends()?;
     let agent = agent.parse().map_err(|why| Error::new(Code::NotFound, why))?;
     ok(api.engine.relay(&api.caller, agent, &body.0, place.0, spooled.0, idempotency_key(&request)?).await?)
 }
