@@ -9,6 +9,7 @@ mod lists;
 mod load;
 mod peers;
 mod pushes;
+mod vectors;
 
 use std::sync::Mutex;
 
@@ -23,6 +24,7 @@ const ROWS: &[(&str, fn())] = &[
     ("8", adapter::whole_process),
     ("10", guards::shell_rules),
     ("11", lists::at_a_million),
+    ("12", vectors::exact_top_ten),
     ("13", pushes::memory),
     ("14", idle::large_workspace),
 ];

@@ -18,6 +18,7 @@ mod hooks;
 mod import;
 mod limits;
 mod mcp;
+mod memory;
 mod nodes;
 mod openapi;
 mod operating;

@@ -10,7 +10,7 @@ fn hook(name: &str, then: Value) -> Value {
     json!({"name": name, "when": {"type": "custom.go"}, "then": then})
 }
 
-fn call(client: &Client, tool: &str, arguments: Value) -> Value {
+pub fn call(client: &Client, tool: &str, arguments: Value) -> Value {
     let message =
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
     client.post("/mcp", message, 200)["result"].take()

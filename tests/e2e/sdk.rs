@@ -79,6 +79,32 @@ fn the_frames_of_codebolts_sdk_get_their_replies() {
         (hook("list"), "hookListResponse", "/success", json!(true)),
         (hook("get"), "hookGetResponse", "/data/when/type", json!("custom.job")),
         (hook("disable"), "hookDisableResponse", "/code", json!("HOOK_APPROVAL_REQUIRED")),
+        (
+            json!({"type": "memoryEvent", "action": "saveMemory", "format": "markdown", "markdown": "Hi"}),
+            "saveMemoryResponse",
+            "/data/op",
+            json!("add"),
+        ),
+        (
+            json!({"type": "memoryEvent", "action": "set", "key": "k", "value": 1}),
+            "setMemoryResponse",
+            "/value",
+            json!(1),
+        ),
+        (
+            json!({"type": "vectorDbEvent", "action": "queryVectorItem", "message": {"item": "x"}}),
+            "qeryVectorItemResponse",
+            "/results",
+            json!([]),
+        ),
+        (json!({"type": "inference", "message": {"prompt": "Hi"}}), "llmResponse", "/success", json!(false)),
+        (
+            json!({"type": "episodicMemory.getMemory", "memoryId": "x"}),
+            "episodicMemory.getMemory.response",
+            "/error/code",
+            json!("NOT_FOUND"),
+        ),
+        (json!({"type": "kvStore.listInstances", "params": {}}), "kvStore.listInstances", "/data/instances", json!([])),
         (json!({"type": "fsEvent", "action": "readFile"}), "readFileResponse", "/success", json!(false)),
     ];
     for (frame, kind, pointer, expected) in cases {

@@ -113,7 +113,7 @@ pub enum Workspaces {
         #[arg(long)]
         name: Option<String>,
     },
-    /// Remove a workspace. Its folder is left alone
+    /// Remove a workspace and its memory. Its folder is left alone
     #[command(visible_alias = "delete")]
     Remove { name: String },
 }

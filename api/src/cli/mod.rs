@@ -15,6 +15,8 @@ mod gateways;
 mod hooks;
 mod import;
 mod login;
+mod memory;
+mod pipelines;
 mod runs;
 mod tail;
 mod trust;
@@ -92,6 +94,12 @@ enum Command {
     Approvals(approvals::Approvals),
     /// Give an agent tools over standard I/O, by MCP
     Mcp(mcp::Mcp),
+    /// Search and change the workspace's memory
+    #[command(subcommand)]
+    Memory(memory::Memory),
+    /// Manage and run ingestion pipelines
+    #[command(subcommand)]
+    Pipelines(pipelines::Pipelines),
     /// Manage tokens
     #[command(subcommand)]
     Tokens(access::Tokens),
@@ -149,6 +157,8 @@ impl Command {
             Self::Blocks(command) => command.run(context),
             Self::Exec(command) => command.run(context),
             Self::Gateways(command) => command.run(context),
+            Self::Memory(command) => command.run(context),
+            Self::Pipelines(command) => command.run(context),
             Self::Tokens(command) => command.run(context),
             Self::Secrets(command) => command.run(context),
             Self::Workspaces(command) => command.run(context),

@@ -2,6 +2,7 @@
 //! To add a tool, put a [`Tool`] in a module's `tools()` and list that module in [`TOOLS`].
 
 mod hooks;
+mod memory;
 mod stdio;
 mod tool;
 
@@ -23,11 +24,12 @@ use tool::Tool;
 
 use crate::http::{Api, from_value};
 
-static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| [hooks::tools()].into_iter().flatten().collect());
+static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| [hooks::tools(), memory::tools()].into_iter().flatten().collect());
 
 const INSTRUCTIONS: &str = "Hookwright runs hooks that deny, patch or react to events such as tool calls and git pushes. \
     A change to a hook usually answers HOOK_APPROVAL_REQUIRED with an approvalId. It then waits for a person: tell the \
-    user to run `hookwright approvals`, and read the outcome with approvals_info. Do not send the change again.";
+    user to run `hookwright approvals`, and read the outcome with approvals_info. Do not send the change again. \
+    It also keeps the project's memory: look things up with memory_search, and keep lasting facts with memory_propose.";
 
 /// Where a tool call is carried out.
 pub trait Backend: Send + Sync + 'static {

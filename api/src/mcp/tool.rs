@@ -22,15 +22,20 @@ impl Tool {
         R: Serialize,
         F: Future<Output = Result<R>> + Send + 'static,
     {
-        let mut schema = hook::standalone_schema::<A>();
+        let run = move |api, arguments| async move { Ok(json!(run(api, from_value(arguments)?).await?)) }.boxed();
+        Self::untyped(name.into(), description.into(), hook::standalone_schema::<A>(), run)
+    }
+
+    /// A tool that brings its own schema, and reads its own arguments.
+    pub fn untyped(
+        name: String,
+        description: String,
+        mut schema: Value,
+        run: impl Fn(Api, Value) -> BoxFuture<'static, Result<Value>> + Send + Sync + 'static,
+    ) -> Self {
         schema["properties"]["workspace"] = json!({"type": "string", "description": "A workspace's name, or `*` for what is global. Defaults to the current one."});
         let schema: JsonObject = serde_json::from_value(schema).expect("a struct's schema is an object");
-        Self {
-            listing: rmcp::model::Tool::new(name, description, schema),
-            run: Box::new(move |api, arguments| {
-                async move { Ok(json!(run(api, from_value(arguments)?).await?)) }.boxed()
-            }),
-        }
+        Self { listing: rmcp::model::Tool::new(name, description, schema), run: Box::new(run) }
     }
 
     /// Tells clients that they need not ask before a call.

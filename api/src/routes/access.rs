@@ -66,7 +66,7 @@ async fn get_workspace(api: Api, name: Path<String>) -> Reply {
 
 /// Remove a workspace
 ///
-/// Its folder is left alone.
+/// Its memory is deleted. Its folder is left alone.
 #[utoipa::path(tag = "workspaces", responses((status = 204), (status = 409)))]
 #[delete("/v1/workspaces/{name}")]
 async fn delete_workspace(Admin(api): Admin, name: Path<String>) -> Reply {

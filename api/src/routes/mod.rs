@@ -11,7 +11,9 @@ mod files;
 mod gateways;
 mod hooks;
 mod mcp;
+mod memory;
 mod pages;
+mod pipelines;
 mod runs;
 mod streams;
 mod system;
@@ -48,6 +50,8 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(endpoints::routes)
         .configure(blocks::routes)
         .configure(gateways::routes)
+        .configure(memory::routes)
+        .configure(pipelines::routes)
         .configure(access::routes)
         .configure(system::routes)
         .configure(backup::routes)

@@ -16,6 +16,7 @@ pub mod files;
 mod gateways;
 mod history;
 mod hooks;
+mod memory;
 mod open;
 mod queue;
 mod retention;
@@ -62,6 +63,7 @@ pub struct Parts {
     vault: vault::Vault,
     supervisor: Supervisor,
     loans: access::Loans,
+    memory: hookwright_memory::Memory,
     guard: hookwright_model::agents::Guard,
     blocks: blocks::Blocks,
     /// Runs background work, whichever thread asks for it.

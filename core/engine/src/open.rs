@@ -111,6 +111,7 @@ impl Engine {
     async fn assemble(settings: Settings, scratch: Option<tempfile::TempDir>) -> Result<Self> {
         let data = &settings.data_dir;
         make_private_folder(data)?;
+        let models = hookwright_llm::Settings::from_env(&data.join("models")).map_err(refusal)?;
         let node = Node::take(data, scratch).map_err(|error| file_error(data, error))?;
         let waiting_runs = i64::try_from(settings.limits.waiting_runs).unwrap_or(i64::MAX);
         let store = Store::open(Options {
@@ -125,6 +126,7 @@ impl Engine {
             supervisor: supervisor.map_err(|error| refusal(format!("cannot start the process helper: {error}")))?,
             documents: Default::default(),
             loans: Default::default(),
+            memory: hookwright_memory::Memory::new(store.clone(), models),
             guard: crate::agents::guard(&settings),
             blocks: Default::default(),
             runtime: tokio::runtime::Handle::current(),

@@ -6,17 +6,18 @@ use hookwright_model::{
     api::{
         Paging, Window,
         memory::{
-            ContextConstraints, ContextRequest, EpisodeFilter, EpisodicEventIn, GraphFilter, KvPlace, NoteFilter,
-            NoteOrigin, VectorQuery, VectorsIn,
+            ContextConstraints, ContextRequest, EpisodeFilter, EpisodicEventIn, Fields, GraphFilter, KvPlace,
+            NoteFilter, NoteOrigin, VectorQuery, VectorsIn,
         },
     },
+    text::clip,
 };
 use serde_json::{Value, json};
 
 use crate::{
     Space,
     episodes::COMPACTED,
-    input::{get, only, typed},
+    input::{found, get, only, typed},
 };
 
 /// The tools that change nothing.
@@ -118,7 +119,18 @@ pub fn definitions() -> Vec<Tool> {
     ]
 }
 
+/// An argument that is ignored would quietly give the wrong answer.
+fn check_arguments(name: &str, args: &Value) -> Result<()> {
+    let tool = found(definitions().into_iter().find(|tool| tool.name == name), "memory tool", name)?;
+    let known = || tool.parameters["properties"].as_object().into_iter().flat_map(Fields::keys).map(String::as_str);
+    let mut given = args.as_object().into_iter().flat_map(Fields::keys);
+    let Some(unknown) = given.find(|key| known().all(|known| known != *key)) else { return Ok(()) };
+    let advice = known().collect::<Vec<_>>().join(", ");
+    Err(Error::invalid("", format!("unknown argument `{}`; use {advice}", clip(unknown, 100))))
+}
+
 pub async fn call(space: &Space, name: &str, args: &Value) -> Result<Value> {
+    check_arguments(name, args)?;
     let space = &space.clone().via(NoteOrigin::Tool);
     let text = |name| get::<String>(args, name);
     let text_or =
@@ -129,13 +141,13 @@ pub async fn call(space: &Space, name: &str, args: &Value) -> Result<Value> {
     let place = || typed::<KvPlace>(&only(args, &["namespace"]));
     Ok(match name {
         "memory_search" => {
-            let filter = NoteFilter { q: get(args, if args.get("q").is_some() { "q" } else { "query" })?, kind: None };
+            let filter = NoteFilter { q: get(args, "query")?, kind: None };
             let notes = space.notes(&filter, window(5)?).await?.items;
             let brief = |note| only(&json!(note), &["id", "name", "type", "text", "score", "updatedAt"]);
             json!({"notes": notes.into_iter().map(brief).collect::<Vec<_>>()})
         }
         "memory_propose" => {
-            let note = || typed(&only(args, &["content", "text", "name", "description", "type"]));
+            let note = || text("content").and_then(|_| typed(&only(args, &["content", "name", "description", "type"])));
             let decision = match text_or("operation", "add")?.as_str() {
                 "add" => space.save_note(note()?).await?,
                 "update" => space.update_note(&text("name")?, note()?).await?,

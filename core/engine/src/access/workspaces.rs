@@ -109,7 +109,7 @@ impl Engine {
         Ok((Workspace { name, path, default, created_at }, true))
     }
 
-    /// Forgets its hooks, secrets and other settings. Its folder is untouched, and its history ages out.
+    /// Forgets its hooks, secrets, memory and other settings. Its folder is untouched, and its history ages out.
     pub async fn delete_workspace(&self, caller: &Caller, name: &str) -> Result<()> {
         caller.admin_of_all()?;
         if self.workspace(caller, name).await?.default {
@@ -118,6 +118,7 @@ impl Engine {
         let mut edit = self.edit(caller.name()).await?;
         let before = edit.before.clone();
         edit.delete_all(name).await?;
+        edit.tx.forget_workspace(name).await?;
         edit.delete::<WorkspaceDoc>(GLOBAL, name).await?;
         // A later workspace of the same name must not inherit them.
         revoke(&mut edit, |doc| doc.workspaces.as_ref().is_some_and(|names| names == &[name])).await?;

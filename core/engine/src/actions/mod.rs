@@ -17,7 +17,7 @@ use hookwright_model::{
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Caller, Engine, blocks, chain::Executor, queue::Output, space::Space};
+use crate::{Caller, Engine, blocks, chain::Executor, memory, queue::Output, space::Space};
 
 /// A hook at work on an event.
 pub struct Call<'a> {
@@ -105,6 +105,16 @@ impl Call<'_> {
         format!("timed out after {}", humantime::format_duration(self.hook.timeout))
     }
 
+    /// As [`Call::bounded`], for work in this process whose value is the run's result.
+    async fn until_result(
+        &self,
+        attempt: &Attempt,
+        work: impl Future<Output = Result<impl serde::Serialize, Error>>,
+    ) -> Result<Done, Failure> {
+        let result = self.bounded(attempt, Box::pin(async { Ok(serde_json::json!(work.await?)) })).await?;
+        Ok(Done { result: Some(result), exit_code: None })
+    }
+
     /// Drops work that the deadline or a stop overtakes.
     pub async fn bounded<T>(
         &self,
@@ -128,11 +138,15 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Res
                 async { script::run(&action.script, call.event_json(), call.time_left()).await.map_err(Failure::new) };
             Ok(Done { result: Some(call.bounded(attempt, running).await?), exit_code: None })
         }
+        Action::RunIngestion(action) => call.until_result(attempt, memory::ingest(call, Some(attempt), action)).await,
+        Action::Native(native) => {
+            call.until_result(attempt, memory::perform_routine(call, attempt, &native.routine)).await
+        }
         _ => Err(Failure { again: Again::Never, ..Failure::new("this action cannot run in the background") }),
     }
 }
 
-async fn answer(call: &Call<'_>, action: &Action) -> Result<Reply, BadReply> {
+async fn answer(call: &Call<'_>, action: &Action, dry_run: bool) -> Result<Reply, BadReply> {
     match action {
         Action::RunScript(action) => Reply::from_value(
             script::run(&action.script, call.event_json(), call.time_left()).await.map_err(BadReply::new)?,
@@ -142,6 +156,14 @@ async fn answer(call: &Call<'_>, action: &Action) -> Result<Reply, BadReply> {
         Action::RunCommand(command) => Box::pin(command::answer(call, command)).await,
         Action::CallHttp(action) => Box::pin(outgoing::answer(call, action)).await,
         Action::RunActionBlock(action) => Box::pin(blocks::answer(call, action)).await,
+        Action::AddContext(action) => {
+            let context = Box::pin(memory::context(call, action, dry_run)).await;
+            Ok(Reply { context: context.map_err(|error| BadReply::new(error.detail))?, ..Reply::default() })
+        }
+        Action::RunIngestion(action) => {
+            let ingested = Box::pin(memory::ingest(call, None, action)).await;
+            ingested.map(|_| Reply::default()).map_err(|error| BadReply::new(error.detail))
+        }
         _ => Err(BadReply::new("this action cannot answer a waiting sender")),
     }
 }
@@ -150,6 +172,7 @@ async fn answer(call: &Call<'_>, action: &Action) -> Result<Reply, BadReply> {
 pub struct Answerer<'a> {
     pub engine: &'a Engine,
     pub space: &'a Space,
+    pub dry_run: bool,
 }
 
 impl Executor for Answerer<'_> {
@@ -165,7 +188,8 @@ impl Executor for Answerer<'_> {
         matched: Option<&[String]>,
         deadline: Instant,
     ) -> Result<Reply, BadReply> {
-        answer(&Call { engine: self.engine, space: self.space, hook, event, matched, deadline }, action).await
+        answer(&Call { engine: self.engine, space: self.space, hook, event, matched, deadline }, action, self.dry_run)
+            .await
     }
 }
 

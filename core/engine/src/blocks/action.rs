@@ -16,7 +16,11 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{execute, library::Block, node, program};
+use super::{
+    execute,
+    library::{Block, Home},
+    node, program,
+};
 use crate::actions::{Again, Attempt, Call, Done, Failure, command, mask_bytes};
 
 /// How much of standard error is kept to explain a failure with.
@@ -87,6 +91,9 @@ impl<'a> Job<'a> {
 
     /// A failure's text goes on from the block's name.
     async fn invoke(&self, block: &Block, params: Value) -> Result<Value, Failure> {
+        if matches!(block.home, Home::Builtin) {
+            return self.run_builtin(&block.manifest.name, params).await;
+        }
         let folder =
             self.call.engine.folder_of(block).map_err(|error| Failure::new(format!("cannot start: {error}")))?;
         let entry = folder.join(&block.manifest.entry_point);
@@ -98,6 +105,20 @@ impl<'a> Job<'a> {
         } else {
             program::run(self, &block.manifest, &folder, &params).await
         }
+    }
+
+    async fn run_builtin(&self, name: &str, params: Value) -> Result<Value, Failure> {
+        let Call { engine, event, deadline, .. } = self.call;
+        let (caller, log) =
+            (self.call.caller(self.attempt), |line: &str| self.write(Stream::Stdout, format!("{line}\n").as_bytes()));
+        let running = tokio::time::timeout_at(
+            (*deadline).into(),
+            Box::pin(engine.run_builtin(&caller, name, params, event, &log)),
+        );
+        let outcome = self.stop.run_until_cancelled(running).await.ok_or_else(Failure::stopped)?;
+        outcome
+            .map_err(|_| Failure::new(self.call.timed_out()))?
+            .map_err(|error| Failure::new(format!("failed: {error}")))
     }
 
     /// A command in the block's folder, with the variables that every hook's command has.

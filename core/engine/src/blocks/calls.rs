@@ -131,7 +131,7 @@ impl<'a> Session<'a> {
                 let kind = format!("hook{}{}Response", action[..1].to_uppercase(), &action[1..]);
                 return Some(framed(&kind, outcome.map(|data| json!({"data": data}))));
             }
-            _ => return None,
+            _ => return engine.memory_frame(caller, frame).await,
         };
         Some(framed(kind, outcome))
     }

@@ -48,6 +48,7 @@ pub enum Home {
     Folder(PathBuf),
     /// The workspace of its document.
     Uploaded(String),
+    Builtin,
 }
 
 pub type Library = BTreeMap<String, Arc<Block>>;
@@ -87,6 +88,7 @@ impl Engine {
         }
         all.extend(uploaded(now, GLOBAL, BlockSource::Global));
         all.extend(in_folders(now, GLOBAL, &self.settings.config_dir, BlockSource::Global));
+        all.extend(built_in());
 
         let mut library = BTreeMap::<String, Block>::new();
         for block in all {
@@ -95,6 +97,13 @@ impl Engine {
         }
         library.into_iter().map(|(name, block)| (name, Arc::new(block))).collect()
     }
+}
+
+fn built_in() -> impl Iterator<Item = Block> {
+    hookwright_memory::builtins::manifests().into_iter().filter_map(|text| {
+        let manifest = Manifest::parse(&text).ok()?;
+        Some(Block { manifest, source: BlockSource::Builtin, shadows: Vec::new(), home: Home::Builtin, version: 0 })
+    })
 }
 
 fn uploaded(now: &Snapshot, workspace: &str, source: BlockSource) -> Vec<Block> {

@@ -101,6 +101,7 @@ impl Engine {
         let doc = match &block.home {
             Home::Folder(folder) => return Ok(folder.clone()),
             Home::Uploaded(workspace) => now.get::<BlockDoc>(workspace, name),
+            Home::Builtin => None,
         };
         let doc = doc.ok_or_else(|| Error::not_found("block", name))?;
         let folder = self.uploads().join(&doc.hash);

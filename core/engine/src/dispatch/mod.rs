@@ -102,7 +102,7 @@ impl Engine {
             agents::derive_tool_fields(&mut event.data, root.as_deref());
         }
         let mut verdict =
-            chain::run(&space.hooks, event, root.as_deref(), &Answerer { engine: self, space }, dry_run).await;
+            chain::run(&space.hooks, event, root.as_deref(), &Answerer { engine: self, space, dry_run }, dry_run).await;
         agents::fit(event, &mut verdict);
         verdict
     }

@@ -13,6 +13,7 @@ use hookwright_model::{
 };
 pub use reading::Reading;
 pub(crate) use reading::is_manifest;
+pub(crate) use reading::pipeline_in;
 pub use scan::{FOLDERS, discover, text_of};
 use serde::{Deserialize, Serialize};
 pub(crate) use sync::Accept;

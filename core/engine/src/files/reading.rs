@@ -1,7 +1,9 @@
 //! What one file declares.
 
+use hookwright_memory::pipeline;
 use hookwright_model::{
     Error, FieldError, Hook, Result,
+    api::memory::Pipeline,
     block::Manifest,
     declarations,
     hook::{self, Source},
@@ -35,6 +37,10 @@ impl Reading {
             let Manifest { name, written, .. } = Manifest::parse(text)?;
             return Ok(Some(Self { hash: hash_of(&written), text: tidy(text), hooks: Vec::new(), names: vec![name] }));
         }
+        if let Some(pipeline) = pipeline_in(path, text).transpose()? {
+            let hooks = pipeline::trigger_hook(&pipeline).map(|hook| (Source::File, hook)).into_iter().collect();
+            return Ok(Some(Self { hash: hash_of(&pipeline), text: tidy(text), hooks, names: vec![pipeline.name] }));
+        }
         let hooks = declarations::read(path, text)?;
         hooks.iter().enumerate().try_for_each(|(position, (_, hook))| check_script(hook, text, position))?;
         // Other systems' files hold much else, such as keys, which must not be stored or shown.
@@ -54,6 +60,12 @@ fn tidy(text: &str) -> String {
 
 pub fn is_manifest(path: &str) -> bool {
     inside(path).starts_with("actionblocks/")
+}
+
+/// Nothing if this is not a pipeline's path.
+pub fn pipeline_in(path: &str, text: &str) -> Option<Result<Pipeline>> {
+    let stem = std::path::Path::new(path).file_stem().and_then(|stem| stem.to_str());
+    inside(path).starts_with("pipelines/").then(|| pipeline::parse(text, stem))
 }
 
 /// A path in lower case, from the folder that holds declarations.

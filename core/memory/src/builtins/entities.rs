@@ -59,15 +59,14 @@ fn read(root: &Path, path: String) -> Option<GraphIn> {
 pub async fn run(space: &Space, params: Params, root: &Path, host: &dyn Host) -> Result<Value> {
     let graph = params.graph.as_deref().unwrap_or("code");
     check_label("/graph", graph)?;
-    let asked = match (params.path, params.paths) {
-        (None, None) => vec![String::new()],
-        (path, paths) => path.into_iter().chain(paths.into_iter().flatten()).collect(),
-    };
-    let relative = |path: &String| {
-        let outside = || Error::invalid("/path", format!("`{path}` is outside the workspace"));
-        inside(Path::new(path).strip_prefix(root).unwrap_or(Path::new(path))).ok_or_else(outside)
-    };
-    let paths = asked.iter().map(relative).collect::<Result<Vec<_>>>()?;
+    let relative = |path: &String| inside(Path::new(path).strip_prefix(root).unwrap_or(Path::new(path)));
+    // A tool call's `paths` may also name files elsewhere, which are no fault.
+    let mut paths: Vec<String> = params.paths.iter().flatten().filter_map(relative).collect();
+    if let Some(path) = params.path.or(params.paths.is_none().then(String::new)) {
+        paths.push(
+            relative(&path).ok_or_else(|| Error::invalid("/path", format!("`{path}` is outside the workspace")))?,
+        );
+    }
     let (folder, wanted) = (root.to_owned(), paths.clone());
     let found = tokio::task::spawn_blocking(move || find(folder, wanted)).await.map_err(Error::internal)?;
 

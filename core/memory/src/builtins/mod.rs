@@ -26,6 +26,10 @@ pub fn manifests() -> [String; 5] {
     ]
 }
 
+pub fn reads_files(name: &str) -> bool {
+    !matches!(name, "memory-summarizer" | "vector-pruner")
+}
+
 /// `root` is the folder of the project's files.
 pub async fn run(space: Space, name: &str, params: &Value, root: &Path, host: &dyn Host) -> Result<Value> {
     let space = &space.via(NoteOrigin::Block);

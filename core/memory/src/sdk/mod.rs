@@ -15,41 +15,40 @@ pub use crate::input::{get, only};
 use crate::{Space, input::UNPAGED};
 
 /// Gives the reply to a frame, failures included, or nothing if the frame is not about a store or a model.
-pub async fn answer(space: Space, frame: &Value) -> Option<Value> {
-    let space = &space.via(NoteOrigin::Block);
+pub async fn answer(space: Result<Space>, frame: &Value) -> Option<Value> {
     let kind = frame["type"].as_str()?;
     let (family, operation) = kind.split_once('.').unwrap_or((kind, frame["action"].as_str().unwrap_or_default()));
-    let params = &frame["params"];
-    let data = match family {
-        "inference" => return Some(reply(frame, "llmResponse", inference::answer(space, &frame["message"]).await)),
-        "memoryEvent" => {
-            return Some(reply(
-                frame,
-                &notes::reply_type(frame, operation),
-                notes::answer(space, operation, frame).await,
-            ));
+    let (params, message) = (&frame["params"], &frame["message"]);
+    let outcome = async {
+        let space = &space?.via(NoteOrigin::Block);
+        match family {
+            "inference" => inference::answer(space, message).await,
+            "memoryEvent" => notes::answer(space, operation, frame).await,
+            "vectorDbEvent" | "vectordbEvent" => vectors::answer(space, operation, message).await,
+            "episodicMemory" => Ok(json!({"data": episodic::answer(space, operation, frame).await?})),
+            "kvStore" => kv::answer(space, operation, params).await,
+            "kg" => graph::answer(space, operation, params).await,
+            "contextAssembly" => context::assembly(space, operation, params).await,
+            "contextRuleEngine" => context::rules(space, operation, params).await,
+            _ => context::sources(space, operation, params).await,
         }
-        "vectorDbEvent" | "vectordbEvent" => {
-            // The SDK waits for the misspelt names.
-            let kind = format!("{}Response", operation.replace("query", "qery"));
-            return Some(reply(frame, &kind, vectors::answer(space, operation, &frame["message"]).await));
+    };
+    let reply_type = match family {
+        "inference" => "llmResponse".into(),
+        "memoryEvent" => notes::reply_type(frame, operation),
+        // The SDK waits for the misspelt names.
+        "vectorDbEvent" | "vectordbEvent" => format!("{}Response", operation.replace("query", "qery")),
+        "episodicMemory" => format!("{kind}.response"),
+        "kvStore" | "kg" | "contextAssembly" | "contextRuleEngine" | "persistentMemory" => {
+            return Some(data_reply(frame, outcome.await));
         }
-        "episodicMemory" => {
-            let outcome = episodic::answer(space, operation, frame).await;
-            let mut reply = reply(frame, &format!("{kind}.response"), outcome.map(|data| json!({"data": data})));
-            if reply["success"] == false {
-                reply["error"] = json!({"code": reply["code"], "message": reply["error"]});
-            }
-            return Some(reply);
-        }
-        "kvStore" => kv::answer(space, operation, params).await,
-        "kg" => graph::answer(space, operation, params).await,
-        "contextAssembly" => context::assembly(space, operation, params).await,
-        "contextRuleEngine" => context::rules(space, operation, params).await,
-        "persistentMemory" => context::sources(space, operation, params).await,
         _ => return None,
     };
-    Some(data_reply(frame, data))
+    let mut reply = reply(frame, &reply_type, outcome.await);
+    if family == "episodicMemory" && reply["success"] == false {
+        reply["error"] = json!({"code": reply["code"], "message": reply["error"]});
+    }
+    Some(reply)
 }
 
 /// The reply of the families that answer with their own type and a `data` field.
