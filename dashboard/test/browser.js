@@ -93,13 +93,12 @@ export function scenario(name, body, { prepare, ...options } = {}) {
   });
 }
 
-/** Fails on a serious or critical axe finding. */
-export async function audit(page) {
+/** What axe finds serious or critical. */
+export async function findings(page) {
   if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)),
-    [],
-  );
+  return serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
 }
+
+export const audit = async (page) => assert.deepEqual(await findings(page), []);

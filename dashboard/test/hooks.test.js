@@ -110,3 +110,44 @@ scenario(
   },
   { prepare: (server) => server.write(".hookwright/hooks/guard.yaml", guard("before")) },
 );
+
+scenario(
+  "a draft is tried on a sample and backtested, without being saved",
+  async ({ page, server, open, see, write, button, submit }) => {
+    for (const size of ["small", "large", "large"]) await server.emit("custom.x", { size });
+    await open("hooks/-new?template=my-hook");
+    const checked = page.waitForResponse((response) => response.request().postData()?.includes("Too large"));
+    await write("{name: draft, when: {type: custom.x, match: {size: large}}, then: {type: deny, reason: Too large}}");
+    await checked;
+    await submit("Try a sample", { "Event type": "custom.x", Data: '{"size": "small"}' });
+    await see("It does not fire");
+    await submit("Try a sample", { "Event type": "custom.x", Data: '{"size": "large"}' });
+    await see("It fires, and the decision is deny. Too large");
+    await button("Backtest on stored events").click();
+    await see("It fires for 2 of 3 stored events, and changes the outcome of 2");
+    await audit(page);
+    await server.get("/v1/hooks/draft", { status: 404 });
+  },
+);
+
+scenario(
+  "an agent's proposals are approved and rejected",
+  async ({ page, server, open, see, button, panel, submit }) => {
+    const token = await server.tokenFor("agent");
+    const propose = (reason) => server.post("/v1/hooks", guard(reason), { token, status: 403 });
+    await server.emit("custom.x");
+    const unwanted = await propose("unwanted");
+    await open(`approvals/${unwanted.approvalId}`);
+    await submit("Reject", { Reason: "Too broad" });
+    await see("Too broad", panel.locator(".facts"));
+
+    const wanted = await propose("wanted");
+    await open("");
+    await page.locator(`.attention a[href$=${wanted.approvalId}]`).click();
+    await see("reason: wanted", panel);
+    await see("changes the outcome of 1", panel);
+    await button("Approve").click();
+    await see("Decided", panel);
+    assert.equal((await server.emit("custom.x")).reason, "wanted");
+  },
+);

@@ -66,6 +66,18 @@ const HOOKS = [
     when: {type: git.tag}, then: {type: runCommand, command: "true"}}`,
 ];
 
+const BLOCK = {
+  manifest: `{name: price-check, description: Compares our prices with the supplier's list, version: 1.2.0, entryPoint: main.sh,
+    inputs: [{name: category, type: string, required: true, description: A category of the catalogue.}, {name: tolerance, type: number}, {name: dryRun, type: boolean}]}`,
+  files: { "main.sh": "#!/bin/sh\necho '{}'\n" },
+};
+
+const PROPOSAL = `name: protect-cart
+description: Ask before the cart changes
+when: {type: tool.pre_call, toolKinds: [edit], patterns: [src/cart.ts]}
+then: {type: ask, reason: The cart handles money. Is there a test for this?}
+`;
+
 export const WEBHOOK_SECRET = "the-secret-of-a-browser-test";
 
 /** Delivers a push as GitHub would, and gives the ids of its events. */
@@ -120,6 +132,9 @@ export async function seed(server) {
   for (const hook of HOOKS) await server.post("/v1/hooks", hook);
   await server.call("PUT", "/v1/hooks/deploy", deploy(3));
 
+  await server.post("/v1/gateways", { name: "team-chat", type: "webhook", url: `${server.url}/chat` });
+  await server.post("/v1/blocks", BLOCK);
+
   await converse(server);
   for (const branch of ["main", "coupon-rounding", "search-facets"]) await push(server, branch);
   await push(server, "main", { secret: "an-old-secret" });
@@ -138,5 +153,7 @@ export async function seed(server) {
     ".hookwright/hooks/lint.yaml",
     "when:\n  type: git.push\n  branchs: [main]\nthen: {type: runCommand, command: make lint}\n",
   );
-  return { delivery, waiting, session, denied, failed };
+  const token = await server.tokenFor("agent", "claude-code");
+  const { approvalId } = await server.post("/v1/hooks", PROPOSAL, { token, status: 403 });
+  return { approvalId, delivery, waiting, session, denied, failed };
 }

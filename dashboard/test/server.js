@@ -4,8 +4,10 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Only ever reached when something is wrong, so it can be generous. */
@@ -17,6 +19,18 @@ export async function until(what, condition) {
     if (value) return value;
   }
   assert.fail(`gave up waiting for ${what}`);
+}
+
+/** A stand-in for an outside service. `reply` gets each JSON body, and gives `{status, body}`. */
+export async function mock(reply) {
+  const bodies = [];
+  const server = createServer(async (request, response) => {
+    bodies.push(await json(request));
+    const { status = 200, body = {} } = reply(bodies.at(-1));
+    response.writeHead(status, { "Content-Type": "application/json", Connection: "close" }).end(JSON.stringify(body));
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return { url: `http://127.0.0.1:${server.address().port}`, bodies };
 }
 
 export class Server {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { audit, withTab } from "./browser.js";
+import { findings, withTab } from "./browser.js";
 import { seed, writeProject } from "./seed.js";
 import { Server } from "./server.js";
 
@@ -19,7 +19,7 @@ after(() => server.remove());
 /** Each stop: its name, its address, text that shows once it has loaded, and whether it needs an admin. */
 const stops = () => [
   ["overview", "", "deploy has 1 failed run"],
-  ["events", "events", "acme/storefront"],
+  ["events", "events", "git.push"],
   ["event", `events/${ids.denied}`, "to other event types"],
   ["delivery", `events/${ids.delivery}`, "Request headers"],
   ["runs", "runs", "reindex-search"],
@@ -34,6 +34,10 @@ const stops = () => [
   ["revisions", "hooks/deploy?tab=revisions", "Revision 2"],
   ["templates", "hooks/-new", "Deploy on a push", true],
   ["new-hook", "hooks/-new?template=use-pnpm", "toolKinds", true],
+  ["approval", `approvals/${ids.approvalId}`, "changes the outcome of 2"],
+  ["blocks", "blocks", "price-check"],
+  ["block", "blocks/price-check", "tolerance"],
+  ["gateways", "gateways", "team-chat"],
   ["endpoints", "endpoints", "billing"],
   ["endpoint", "endpoints/storefront", "git.push"],
   ["secrets", "secrets", "registry-token", true],
@@ -56,22 +60,22 @@ const LOOKS = {
 for (const [look, options] of Object.entries(LOOKS)) {
   test(`every page is accessible and fits the screen: ${look}`, () =>
     withTab(server, options, async (tab) => {
+      const faults = [];
       for (const [name, address, text] of stops()) {
         await visit(tab, address, text);
         const folder = process.env.HOOKWRIGHT_SCREENSHOTS;
         if (folder) await tab.page.screenshot({ path: join(folder, `${name}-${look}.png`) });
-        await audit(tab.page);
+        faults.push(...(await findings(tab.page)).map((finding) => `${name}: ${finding}`));
         const overflows = (all) => all.some((one) => one.scrollWidth > one.clientWidth);
-        assert.ok(
-          !(await tab.page.locator("html, .page-body, .panel").evaluateAll(overflows)),
-          `${name} scrolls sideways`,
-        );
+        if (await tab.page.locator("html, .page-body, .panel").evaluateAll(overflows))
+          faults.push(`${name} scrolls sideways`);
       }
+      assert.deepEqual(faults, []);
     }));
 }
 
 test("a viewer sees no control that changes anything", async () => {
-  const harmless = /^(Copy.*|Pause|Download the output|\d+ (min|hours?|days))$/;
+  const harmless = /^(Copy.*|Pause|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
   await withTab(server, { token: await server.tokenFor("viewer") }, async (tab) => {
     for (const [name, address, text] of stops().filter((stop) => !stop[3])) {
       await visit(tab, address, text);

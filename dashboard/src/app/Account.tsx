@@ -18,7 +18,7 @@ export function Account() {
         aria-label={connected.value ? "Connected" : "Disconnected"}
       />
       <span class="grow cut">
-        {me.owner} <span class="muted">· {me.role}</span>
+        {me.owner} {me.owner !== me.role && <span class="muted">· {me.role}</span>}
       </span>
       <DialogButton label="Preferences" icon={Settings2} kind="icon">
         {() => <Preferences />}

@@ -64,7 +64,7 @@ export function Shell({ workspaces }: { workspaces: Schema["Workspace"][] }) {
                 <p class="nav-group">{group}</p>
                 {members?.map((member) => (
                   <a key={member.path} href={link(member.path)} aria-current={member === page ? "page" : undefined}>
-                    <member.icon /> {member.title}
+                    <member.icon /> {member.title} {member.badge && <member.badge />}
                   </a>
                 ))}
               </div>

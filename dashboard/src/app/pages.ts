@@ -2,17 +2,21 @@
 
 import {
   Activity,
+  Blocks,
   FolderGit2,
   Gauge,
   KeyRound,
   Lock,
   type LucideIcon,
+  Megaphone,
   MessagesSquare,
   Play,
+  ShieldCheck,
   Webhook,
   Zap,
 } from "lucide-preact";
 import type { ComponentType } from "preact";
+import { PendingApprovals } from "../pages/approvals/pending";
 
 export interface PageProps {
   /** What follows the page's name in the URL. Empty when nothing is open. */
@@ -26,6 +30,8 @@ export interface Page {
   icon: LucideIcon;
   /** Pressed after `g`. */
   key: string;
+  /** Beside its name in the sidebar. */
+  badge?: ComponentType;
   needs?: "isAdmin" | "isAdminOfAll";
   load: () => Promise<{ default: ComponentType<PageProps> }>;
 }
@@ -37,7 +43,10 @@ export const PAGES: Page[] = [
   { path: "runs", title: "Runs", group: "Activity", icon: Play, key: "r", load: () => import("../pages/runs/Runs") },
   { path: "sessions", title: "Sessions", group: "Activity", icon: MessagesSquare, key: "s", load: () => import("../pages/sessions/Sessions") },
   { path: "hooks", title: "Hooks", group: "Automation", icon: Zap, key: "h", load: () => import("../pages/hooks/Hooks") },
+  { path: "approvals", title: "Approvals", group: "Automation", icon: ShieldCheck, key: "a", badge: PendingApprovals, load: () => import("../pages/approvals/Approvals") },
+  { path: "blocks", title: "Blocks", group: "Automation", icon: Blocks, key: "b", load: () => import("../pages/blocks/Blocks") },
   { path: "endpoints", title: "Endpoints", group: "Setup", icon: Webhook, key: "n", load: () => import("../pages/endpoints/Endpoints") },
+  { path: "gateways", title: "Gateways", group: "Setup", icon: Megaphone, key: "c", load: () => import("../pages/gateways/Gateways") },
   { path: "secrets", title: "Secrets", group: "Setup", icon: Lock, key: "x", needs: "isAdmin", load: () => import("../pages/access/Secrets") },
   { path: "tokens", title: "Tokens", group: "Setup", icon: KeyRound, key: "t", needs: "isAdminOfAll", load: () => import("../pages/access/Tokens") },
   { path: "workspaces", title: "Workspaces", group: "Setup", icon: FolderGit2, key: "w", load: () => import("../pages/access/Workspaces") },

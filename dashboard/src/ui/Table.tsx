@@ -31,11 +31,18 @@ function widthOf<T>({ width, time }: Column<T>) {
   return rem && `${rem}rem`;
 }
 
-export function TwoLines({ first, second }: { first: ComponentChildren; second: ComponentChildren }) {
+interface TwoLinesProps {
+  first: ComponentChildren;
+  second: ComponentChildren;
+  /** A wide table has a column for the second line instead. */
+  compactOnly?: boolean;
+}
+
+export function TwoLines({ first, second, compactOnly }: TwoLinesProps) {
   return (
     <span class="two-lines">
       <span>{first}</span>
-      <span class="hint">{second}</span>
+      <span class={compactOnly ? "hint until-wide" : "hint"}>{second}</span>
     </span>
   );
 }

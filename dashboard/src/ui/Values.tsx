@@ -74,6 +74,10 @@ export function IdLink({ id }: { id: string }) {
   );
 }
 
-export const HookLink = ({ name }: { name: string }) => <a href={link("hooks", name)}>{name}</a>;
+/** A block or an agent that is called directly runs under a name such as `block:greet`. */
+export function HookLink({ name }: { name: string }) {
+  const [, kind = "hook", item = name] = /^(block|agent):(.+)$/.exec(name) ?? [];
+  return <a href={link(`${kind}s`, item)}>{name}</a>;
+}
 
 export const SessionLink = ({ id }: { id: string }) => <a href={link("sessions", id)}>{id}</a>;

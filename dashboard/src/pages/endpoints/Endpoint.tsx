@@ -14,8 +14,7 @@ import { Empty, Loaded, Notice } from "../../ui/States";
 import { Table } from "../../ui/Table";
 import { Tag, Time } from "../../ui/Values";
 import { ShownOnce } from "../access/ShownOnce";
-import { Result } from "../events/Result";
-import { summarise } from "../events/summary";
+import { EVENT_COLUMNS } from "../events/columns";
 import { PROVIDERS, Setup } from "./Setup";
 
 const LOOPBACK = /^https?:\/\/(127\.|localhost|\[::1\])/;
@@ -81,12 +80,7 @@ function Deliveries({ name }: { name: string }) {
               rows={items}
               id={(event) => event.id}
               href={(event) => link("events", event.id, { source })}
-              columns={[
-                { title: "Type", width: 9.5, cell: (event) => event.type },
-                { title: "Summary", from: "medium", cell: (event) => <span class="muted">{summarise(event)}</span> },
-                { title: "Result", width: 5.5, cell: (event) => <Result event={event} /> },
-                { title: "When", time: (event) => event.time },
-              ]}
+              columns={EVENT_COLUMNS}
             />
           ) : (
             <div class="card">

@@ -33,7 +33,7 @@ function Details({ event }: { event: Schema["StoredEvent"] }) {
         facts={{
           Id: <Copyable text={id} label="the id" />,
           When: <Time at={event.time} />,
-          Source: [event.source, event.sender && `with the token ${event.sender}`].filter(Boolean).join(" "),
+          Source: [event.source, event.sender && `with the token “${event.sender}”`].filter(Boolean).join(", "),
           "Made by": event.creator === "agent" ? `${event.agentType === "sub" ? "a sub-agent" : "an agent"}` : "a user",
           Session: event.session && <SessionLink id={event.session} />,
           Cause: event.cause && <IdLink id={event.cause} />,

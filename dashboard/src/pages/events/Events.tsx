@@ -9,10 +9,9 @@ import { isPaused, PauseButton } from "../../ui/Pause";
 import { Empty, NoMatch } from "../../ui/States";
 import { List } from "../../ui/Table";
 import { useTypeNames } from "./catalog";
+import { EVENT_COLUMNS } from "./columns";
 import { EventPanel } from "./EventPanel";
-import { Result } from "./Result";
 import { SendEvent } from "./SendEvent";
-import { summarise } from "./summary";
 
 export default function Events({ item }: PageProps) {
   const { type, decision, source, session, after } = route.value.params;
@@ -51,13 +50,7 @@ export default function Events({ item }: PageProps) {
         id={(event) => event.id}
         href={(event) => here({}, event.id)}
         empty={type || decision || source || session ? <NoMatch what="events" /> : empty}
-        columns={[
-          { title: "Type", width: item ? 9 : 13, cell: (event) => event.type },
-          { title: "Summary", from: "medium", cell: (event) => <span class="muted">{summarise(event)}</span> },
-          { title: "Source", width: 10, from: "wide", cell: (event) => <span class="muted">{event.source}</span> },
-          { title: "Result", width: 5.5, cell: (event) => <Result event={event} /> },
-          { title: "When", time: (event) => event.time },
-        ]}
+        columns={EVENT_COLUMNS}
       />
     </Page>
   );

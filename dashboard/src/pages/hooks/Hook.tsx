@@ -88,7 +88,9 @@ function Actions({ hook }: { hook: Stored }) {
       .then(() => go(link("hooks")));
   return (
     <>
-      <HookSwitch hook={hook} />
+      <span class="live">
+        <HookSwitch hook={hook} /> {canChange && (hook.enabled ? "On" : "Off")}
+      </span>
       {canChange && (
         <DialogButton label="Run by hand" title={`Run ${hook.name}`} icon={Play}>
           {(close) => (

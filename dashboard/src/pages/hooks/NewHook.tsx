@@ -2,6 +2,7 @@ import { useGet } from "../../api/queries";
 import { link, NEW, route } from "../../lib/route";
 import { Page } from "../../ui/Layout";
 import { Loaded } from "../../ui/States";
+import { Tag } from "../../ui/Values";
 import { HookEditor } from "./HookEditor";
 import { fromEvent, TEMPLATES } from "./templates";
 
@@ -21,11 +22,16 @@ export function NewHook() {
       about="Pick the nearest starting point. You can change everything before it is saved."
       back="Hooks"
     >
-      <div class="tiles">
-        {TEMPLATES.map(({ name, title, about }) => (
-          <a key={name} class="card padded" href={link("hooks", NEW, { template: name })}>
+      <div class="tiles wide">
+        {TEMPLATES.map(({ name, title, about, tags }) => (
+          <a key={name} class="card padded stack tight" href={link("hooks", NEW, { template: name })}>
             <h2>{title}</h2>
             <p class="muted">{about}.</p>
+            <div class="row">
+              {tags.map((tag) => (
+                <Tag>{tag}</Tag>
+              ))}
+            </div>
           </a>
         ))}
       </div>

@@ -2,8 +2,14 @@ import { stringify } from "yaml";
 import type { Schema } from "../../api/client";
 import { textAt } from "../../lib/format";
 
-function template(title: string, hook: { name: string; description: string } & Record<string, unknown>) {
-  return { title, name: hook.name, about: hook.description, yaml: stringify(hook, { lineWidth: 0 }) };
+function template(title: string, hook: Schema["Hook"] & { name: string }) {
+  return {
+    title,
+    name: hook.name,
+    about: hook.description,
+    tags: [hook.when.type, hook.then.type],
+    yaml: stringify(hook, { lineWidth: 0 }),
+  };
 }
 
 // biome-ignore-start lint/suspicious/noThenProperty: `then` is a key of every hook

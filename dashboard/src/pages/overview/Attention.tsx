@@ -1,4 +1,4 @@
-import { CircleCheck, FileDiff, FileWarning, type LucideIcon, Play, Webhook, Zap } from "lucide-preact";
+import { CircleCheck, FileDiff, FileWarning, type LucideIcon, Play, ShieldCheck, Webhook, Zap } from "lucide-preact";
 import { ALL, useGet } from "../../api/queries";
 import { count } from "../../lib/format";
 import { link } from "../../lib/route";
@@ -6,6 +6,7 @@ import { Section } from "../../ui/Layout";
 import { Sentence } from "../../ui/Sentence";
 import { ErrorNotice, type Tone } from "../../ui/States";
 import { Time } from "../../ui/Values";
+import { usePending } from "../approvals/pending";
 import { useFiles, useHooks } from "../hooks/useHooks";
 
 interface Concern {
@@ -24,7 +25,19 @@ function useConcerns() {
   const hooks = useHooks();
   const runs = useGet("/v1/runs", { query: { status: "failed", limit: 100 } }, { pace: "slow" });
   const endpoints = useGet("/v1/endpoints", ALL, { pace: "slow" });
+  const approvals = usePending();
   const concerns: Concern[] = [];
+
+  for (const approval of approvals.data?.items ?? []) {
+    concerns.push({
+      icon: ShieldCheck,
+      tone: "warn",
+      title: `${approval.requestedBy} asks for approval`,
+      detail: approval.summary,
+      at: approval.createdAt,
+      href: link("approvals", approval.id),
+    });
+  }
 
   for (const { path, errors, state } of files.data?.items ?? []) {
     const href = link("hooks", "", { tab: "files" });
@@ -35,7 +48,7 @@ function useConcerns() {
         icon: FileDiff,
         tone: "warn",
         title: `${path} waits to be trusted`,
-        detail: `The file is ${state}`,
+        detail: `It is ${state} on disk`,
         href,
       });
   }
@@ -73,7 +86,7 @@ function useConcerns() {
     });
   }
 
-  const sources = [files, hooks, runs, endpoints];
+  const sources = [approvals, files, hooks, runs, endpoints];
   return {
     concerns,
     complete: sources.every((source) => source.data),
@@ -90,7 +103,7 @@ export function Attention({ quiet }: { quiet: boolean }) {
       {error && <ErrorNotice error={error} />}
       <ul class="card lines attention">
         {concerns.map(({ icon: Icon, tone, title, detail, href, at }) => (
-          <li key={title} class={tone}>
+          <li key={title + href} class={tone}>
             <Icon />
             <span class="grow headline">
               <a class="row-link" href={href}>

@@ -29,12 +29,12 @@ export default function Overview() {
       <Loaded query={stats}>
         {({ runs }) => (
           <>
+            <Attention quiet={!started} />
             {started ? (
               <Loaded query={activity}>{({ points }) => <Charts points={points} runs={runs} />}</Loaded>
             ) : (
               <FirstSteps />
             )}
-            <Attention quiet={!started} />
           </>
         )}
       </Loaded>

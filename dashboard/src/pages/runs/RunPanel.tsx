@@ -39,7 +39,15 @@ function Details({ run }: { run: Schema["Run"] }) {
           )}
         </div>
       )}
-      {run.waitingFor && <Notice tone="warn">Waiting for {run.waitingFor.replace(/, until \S+Z$/, "")}.</Notice>}
+      {run.waitingFor && (
+        <Notice tone="warn">
+          Waiting for{" "}
+          {run.waitingFor
+            .replace(/, until \S+Z$/, "")
+            .replace(/^quiet$/, "a pause in its events, since the hook is debounced")}
+          .
+        </Notice>
+      )}
       {run.error && run.status !== "running" && (
         <Notice tone={run.status === "failed" ? "bad" : "plain"}>
           {unfinished && "The last attempt failed. "}

@@ -1,1 +1,0 @@
-import{Ot as e,St as i,j as n,p as r}from"./index-Cf6SdTOi.js";import{t}from"./Code-BbSEklOb.js";function a({what:a,value:o,close:s}){return i(e,{children:[i(n,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),i(t,{text:o}),i(`div`,{class:`row end`,children:i(r,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};
