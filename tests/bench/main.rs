@@ -22,6 +22,7 @@ const ROWS: &[(&str, fn())] = &[
     ("6", guards::a_thousand_regexes),
     ("7", guards::one_script),
     ("8", adapter::whole_process),
+    ("9", pushes::kept_alive_block),
     ("10", guards::shell_rules),
     ("11", lists::at_a_million),
     ("12", vectors::exact_top_ten),

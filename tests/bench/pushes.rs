@@ -125,6 +125,16 @@ pub fn run_to_the_end() {
     note_peak("3", &server);
 }
 
+pub fn kept_alive_block() {
+    let server = Server::start(Db::Sqlite);
+    let code = "require('@codebolt/codeboltjs').onActionBlockInvocation(({ params }) => ({ sha: params.sha }));";
+    let inputs = json!([{"name": "sha", "type": "string", "required": true}]);
+    let manifest = json!({"name": "note", "entryPoint": "index.js", "keepAlive": true, "inputs": inputs});
+    server.post("/v1/blocks", json!({"manifest": manifest, "files": {"index.js": code}}), 201);
+    let action = json!({"type": "runActionBlock", "actionBlockId": "note"});
+    report_rates("9", finished_rates(&server, action), "webhook", 2.0);
+}
+
 /// The peak of the rows that have run, and of a server with 100,000 runs waiting.
 pub fn memory() {
     let server = Server::start(Db::Sqlite);

@@ -80,7 +80,8 @@ fn nothing_acknowledged_is_lost_and_a_serial_hook_never_overlaps(db: Db) {
     shell_hook(&server, "wide", "echo $N >> wide", wide);
 
     let mut acknowledged = Vec::new();
-    for round in 0..5_u64 {
+    let kills = std::env::var("HOOKWRIGHT_TEST_KILLS").map_or(5, |count| count.parse::<u64>().unwrap());
+    for round in 0..kills {
         let senders = [0, 1, 2].map(|sender| {
             let client = Client::clone(&server);
             thread::spawn(move || send_until_gone(&client, (round * 3 + sender) * 1000))

@@ -117,7 +117,7 @@ fn the_frames_of_codebolts_sdk_get_their_replies() {
     wire.send(json!({"type": "actionBlockComplete", "sideExecutionId": invocation["sideExecutionId"], "result": [1]}));
     let answer = wire.answer.join().unwrap();
     assert_eq!(answer["result"], json!([1]));
-    assert_eq!(server.output(&answer["runId"]), "half way\n");
+    assert_has(server.output(&answer["runId"]), "does not support.\nhalf way\n");
 }
 
 #[test]

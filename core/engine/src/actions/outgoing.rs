@@ -50,8 +50,8 @@ pub async fn send(call: &Call<'_>, attempt: &Attempt, action: &SendToGateway) ->
     let name = action.gateway.as_deref().unwrap_or(gateways::DEFAULT);
     let gateway =
         call.engine.gateway_settings(&call.event.workspace, name).map_err(|error| Failure::lasting(error.detail))?;
-    attempt.output.hide(gateway.secrets());
     let text = attempt.output.mask(&action.message.clone().unwrap_or_else(|| summary(call.event)));
+    attempt.output.hide(gateway.secrets());
     let event = || serde_json::from_slice(&call.event_json()).unwrap_or_default();
     deliver(call, attempt, gateway.request(&attempt.run, &text, event)?, CHAT_TIMEOUT).await
 }
