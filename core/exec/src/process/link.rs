@@ -1,7 +1,9 @@
 //! The server's hold on its helper process, and the task that replaces a helper that dies.
 
 use std::{
-    env, io,
+    env,
+    ffi::OsString,
+    io,
     os::{
         fd::{AsFd, OwnedFd},
         unix::net::UnixStream,
@@ -108,6 +110,13 @@ async fn replace_when_dead(mut helper: process::Child, lock: &Path, sender: &wat
     }
 }
 
+/// The server's own, then this program's folder, so that a hook can call `hookwright`. It is set here, once, because a
+/// `PATH` of its own would cost each child a `fork`.
+fn search_path() -> Option<OsString> {
+    let folder = env::current_exe().ok()?.parent()?.to_owned();
+    env::join_paths(env::split_paths(&env::var_os("PATH")?).chain([folder])).ok()
+}
+
 async fn launch(lock: &Path) -> io::Result<(process::Child, Link)> {
     // On Linux this path still works after an upgrade has replaced the file.
     let program = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { env::current_exe()? };
@@ -120,6 +129,7 @@ async fn launch(lock: &Path) -> io::Result<(process::Child, Link)> {
         .arg(lock)
         .env_clear()
         .envs(inherited)
+        .envs(search_path().map(|path| ("PATH", path)))
         .env(MARK, format!("{:016x}", fastrand::u64(..)))
         .stdin(OwnedFd::from(theirs))
         .stdout(Stdio::null())

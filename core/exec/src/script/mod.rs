@@ -24,7 +24,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{Semaphore, oneshot};
 
-const LIMITS: Limits = Limits { memory: 128 << 20, stack: 4 << 20 };
+const LIMITS: Limits = Limits { memory: 64 << 20, stack: 4 << 20 };
 /// A script that finishes within this may run on the caller's thread.
 const SLICE: Duration = Duration::from_millis(2);
 /// Each script has threads of its own, so that an endless one keeps no other waiting.
@@ -59,12 +59,14 @@ async fn run_apart(source: &str, event_json: Vec<u8>, deadline: Instant) -> Resu
     let (sender, outcome) = oneshot::channel();
     let work = move || {
         let _place = place;
-        let outcome = Interpreter::new(LIMITS).and_then(|interpreter| {
+        // The event itself should not use up the script's memory.
+        let limits = Limits { memory: LIMITS.memory + 8 * event_json.len(), ..LIMITS };
+        let outcome = Interpreter::new(limits).and_then(|interpreter| {
             let function = interpreter.until(deadline).compile(&source, false)?;
             let start = Instant::now();
             let outcome = interpreter.call(&function, event_json);
-            record.quick.store(outcome.is_ok() && start.elapsed() < SLICE, Relaxed);
-            outcome
+            // An event that makes it fail or hang says nothing of the next event.
+            outcome.inspect(|_| record.quick.store(start.elapsed() < SLICE, Relaxed))
         });
         // The caller may have given up.
         let _ = sender.send(outcome);

@@ -18,6 +18,8 @@ use super::{
 /// Small, because the clock is not read inside a built-in function, so the size of its data is what bounds it.
 const LIMITS: Limits = Limits { memory: 8 << 20, stack: 256 << 10 };
 const LARGEST_EVENT: usize = 64 << 10;
+/// A script that took this long to stop spends its time inside built-in functions, and must prove itself again.
+const OVERRUN: Duration = Duration::from_millis(20);
 const MOST_FUNCTIONS: usize = 1024;
 
 thread_local! {
@@ -70,7 +72,8 @@ impl Warm {
         if !script.record.quick.load(Relaxed) {
             return None;
         }
-        self.interpreter.until(Instant::now() + slice);
+        let start = Instant::now();
+        self.interpreter.until(start + slice);
         if script.function.is_none() {
             // In strict mode a write to a frozen global throws, where otherwise it would be lost in silence.
             script.function = self.interpreter.compile(source, true).ok();
@@ -78,6 +81,10 @@ impl Warm {
         // QuickJS wants a NUL after the text.
         let mut event = Vec::with_capacity(event_json.len() + 1);
         event.extend_from_slice(event_json);
-        self.interpreter.call(script.function.as_ref()?, event).ok()
+        let reply = self.interpreter.call(script.function.as_ref()?, event).ok();
+        if reply.is_none() && start.elapsed() > OVERRUN {
+            script.record.quick.store(false, Relaxed);
+        }
+        reply
     }
 }
