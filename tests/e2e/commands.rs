@@ -45,7 +45,7 @@ pub fn is_alive(pid: u32) -> bool {
 }
 
 fn a_command_gets_its_event_as_data_and_a_clean_environment(db: Db) {
-    let script = "#!/bin/sh\ncat > event.json\nprintf '%s\\n' \"$@\"\nenv\n";
+    let script = "#!/bin/sh\ncat > event.json\nprintf '%s\\n' \"$@\"\nenv\nhookwright --version\n";
     let server = Server::build(db).file("show.sh", script).env("PRIVATE", "server-only").start();
     let then = json!({"type": "runCommand", "command": "./show.sh", "args": ["{{ event.data.word }}"]});
     server.hook(json!({"name": "show", "when": {"type": "custom.show"}, "then": then}));

@@ -169,6 +169,38 @@ fn the_guides_spellings_work_in_a_module_whatever_the_project_is() {
 }
 
 #[test]
+fn a_block_reads_its_session_asks_a_model_and_writes_to_each_store() {
+    if !have("node") {
+        return;
+    }
+    let model = Mock::start(|_| {
+        let message = json!({"role": "assistant", "content": "We chose tabs."});
+        MockReply::json(200, &json!({"choices": [{"message": message, "finish_reason": "stop"}]}))
+    });
+    let server = Server::build(Db::Sqlite)
+        .env("HOOKWRIGHT_LLM_PROVIDER", "openai")
+        .env("HOOKWRIGHT_LLM_URL", format!("{}/v1", model.url))
+        .env("HOOKWRIGHT_LLM_MODEL", "small")
+        .start();
+    let body = "
+        const { events } = await codebolt.episodicMemory.queryEvents({ memoryId: params.memoryId, filters: { lastMinutes: 5 } });
+        const text = await codebolt.llm.complete({ maxTokens: 50, messages: [{ role: 'user', content: JSON.stringify(events) }] });
+        const note = await codebolt.memory.markdown.save(text, { from: event.id });
+        await codebolt.kvStore.set('counts', 'notes', 'saved', 1, true);
+        await codebolt.dbmemory.addKnowledge('style', 'tabs');
+        const saved = (await codebolt.kvStore.get('counts', 'notes', 'saved')).data.value;
+        return { note: note.id, saved, style: (await codebolt.dbmemory.getKnowledge('style')).value };";
+    handler(&server, "digest", body, json!({"inputs": [{"name": "memoryId", "type": "string", "required": true}]}));
+    shell_hook(&server, "said", "", json!({"then": {"type": "runActionBlock", "actionBlockId": "digest"}}));
+
+    let event = json!({"type": "custom.said", "session": "s1", "data": {"text": "tabs or spaces?"}});
+    let result = server.wait_run(&server.post("/v1/events", event, 200)["runs"][0], "succeeded")["result"].clone();
+    assert_has(&model.received()[0].body, "tabs or spaces?");
+    assert_eq!((&result["saved"], &result["style"]), (&json!(1), &json!("tabs")));
+    assert_eq!(server.items("/v1/memory/notes?q=tabs")[0]["id"], result["note"]);
+}
+
+#[test]
 fn an_installed_sdk_comes_first() {
     if !have("node") {
         return;

@@ -1,9 +1,6 @@
 //! `runCommand`: the child's environment, and what its end means.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::path::{Path, PathBuf};
 
 use hookwright_exec::{
     mask::Masker,
@@ -27,12 +24,6 @@ const KEPT: usize = 4096;
 /// A longer value is no branch, commit or path, and could keep the child from starting.
 const LONGEST_VALUE: usize = 8192;
 
-/// The server's own `PATH`, then this program's folder, so that a hook can call `hookwright`.
-static PATH: LazyLock<Option<String>> = LazyLock::new(|| {
-    let folder = std::env::current_exe().ok()?.parent()?.to_str()?.to_owned();
-    Some(format!("{}:{folder}", std::env::var("PATH").ok()?))
-});
-
 /// A child that is ready to start, but for its input.
 pub struct Prepared {
     pub command: Command,
@@ -55,7 +46,6 @@ pub fn prepare(call: &Call, attempt: Option<&Attempt>, action: &RunCommand) -> R
     let path = event.text("path").or(only_path).map(|path| normalise_path(path, call.root()));
     let number = attempt.map_or(1, |attempt| attempt.number).to_string();
     let variables = [
-        ("PATH", PATH.as_deref()),
         ("HOOKWRIGHT_EVENT_ID", Some(event.id.as_str())),
         ("HOOKWRIGHT_EVENT_TYPE", Some(&event.kind)),
         ("HOOKWRIGHT_RUN_ID", Some(attempt.map_or("", |attempt| &attempt.run))),
