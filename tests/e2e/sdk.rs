@@ -140,6 +140,8 @@ fn the_old_sdk_is_called_as_it_expects() {
     let server = Server::start(Db::Sqlite);
     let mut wire = Wire::open(&server, "");
     assert_eq!(wire.until("messageResponse")["params"], json!({"n": 1}));
+    wire.send(json!({"type": "settingEvent", "action": "getProjectPath"}));
+    assert_eq!(wire.until("getProjectPathResponse")["projectPath"], json!(server.workspace()));
     wire.send(json!({"type": "processStoped", "message": "done"}));
     assert_eq!(wire.answer.join().unwrap()["result"], "done");
 }

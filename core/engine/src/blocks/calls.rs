@@ -113,7 +113,9 @@ impl<'a> Session<'a> {
         let action = frame["action"].as_str().unwrap_or_default();
         let name = frame["actionBlockName"].as_str().unwrap_or_default();
         let (kind, outcome) = match (frame["type"].as_str()?, action) {
-            ("projectEvent", "getProjectPath") => ("getProjectPathResponse", Ok(json!({"projectPath": self.project}))),
+            ("projectEvent" | "settingEvent", "getProjectPath") => {
+                ("getProjectPathResponse", Ok(json!({"projectPath": self.project})))
+            }
             ("actionBlock", "listActionBlocks") => {
                 let wanted = |block: &Value| frame["filterType"].is_null() || frame["filterType"] == block["type"];
                 let all = engine
