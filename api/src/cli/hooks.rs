@@ -186,6 +186,7 @@ const HOOK: &[Column] = &[
     ("source", "/source"),
     ("file", "/file"),
     ("revision", "/revision"),
+    ("next times", "/nextTimes"),
     ("updated", "/updatedAt"),
     ("updated by", "/updatedBy"),
     ("succeeded (24h)", "/health/succeeded"),

@@ -18,6 +18,7 @@ mod login;
 mod memory;
 mod pipelines;
 mod runs;
+mod sources;
 mod tail;
 mod trust;
 
@@ -100,6 +101,8 @@ enum Command {
     /// Manage and run ingestion pipelines
     #[command(subcommand)]
     Pipelines(pipelines::Pipelines),
+    /// Show file and git watchers, and when schedules next come due
+    Sources,
     /// Manage tokens
     #[command(subcommand)]
     Tokens(access::Tokens),
@@ -159,6 +162,7 @@ impl Command {
             Self::Gateways(command) => command.run(context),
             Self::Memory(command) => command.run(context),
             Self::Pipelines(command) => command.run(context),
+            Self::Sources => sources::list(context),
             Self::Tokens(command) => command.run(context),
             Self::Secrets(command) => command.run(context),
             Self::Workspaces(command) => command.run(context),

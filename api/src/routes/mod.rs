@@ -15,6 +15,7 @@ mod memory;
 mod pages;
 mod pipelines;
 mod runs;
+mod sources;
 mod streams;
 mod system;
 
@@ -52,6 +53,7 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(gateways::routes)
         .configure(memory::routes)
         .configure(pipelines::routes)
+        .configure(sources::routes)
         .configure(access::routes)
         .configure(system::routes)
         .configure(backup::routes)

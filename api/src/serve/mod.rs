@@ -65,6 +65,7 @@ async fn serve(options: Options) -> Result<()> {
     let mut servers = vec![http::start(&engine, listener, Surface::Everything)?];
     servers.extend(webhook_listener.map(|listener| http::start(&engine, listener, Surface::Webhooks)).transpose()?);
     engine.start();
+    engine.watching().await;
     let local = LocalServer { url, webhook_url, pid: std::process::id() };
     greet(&local, &started, engine.settings(), options.log_format);
     config::write_json(&announcement, &local)?;

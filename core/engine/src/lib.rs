@@ -21,6 +21,7 @@ mod open;
 mod queue;
 mod retention;
 mod runs;
+mod sources;
 mod space;
 mod trials;
 mod vault;
@@ -66,6 +67,7 @@ pub struct Parts {
     memory: hookwright_memory::Memory,
     guard: hookwright_model::agents::Guard,
     blocks: blocks::Blocks,
+    sources: sources::Sources,
     /// Runs background work, whichever thread asks for it.
     runtime: tokio::runtime::Handle,
     /// Cancelled when shutdown begins. Sources and streams end on it.
@@ -94,6 +96,7 @@ impl Engine {
         self.runtime.spawn(queue::pass_on_lease(self.clone()));
         self.background(documents::follow_other_nodes(self.clone()));
         self.background(files::watch_all(self.clone()));
+        self.start_sources();
         self.background(retention::prune_forever(self.clone()));
     }
 
@@ -106,6 +109,7 @@ impl Engine {
         if self.stopping.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping"));
         }
+        self.watching().await;
         self.store.position().await.map(drop)
     }
 

@@ -129,6 +129,7 @@ impl Engine {
             memory: hookwright_memory::Memory::new(store.clone(), models),
             guard: crate::agents::guard(&settings),
             blocks: Default::default(),
+            sources: Default::default(),
             runtime: tokio::runtime::Handle::current(),
             stopping: CancellationToken::new(),
             scanning: Default::default(),

@@ -68,6 +68,7 @@ impl Engine {
         }
         let space = self.snapshot().space(&event.workspace)?.clone();
         let mut verdict = self.judge(&space, &mut event, false).await;
+        self.sources.observe(&event);
         let runs = queueing::runs_for(&space, &event, &mut verdict);
         let mut run_ids: Vec<String> = runs.iter().map(|run| run.id.clone()).collect();
         let mut append = Append::new(event.delivery.as_deref(), receipt)?;

@@ -95,6 +95,7 @@ impl Edit {
         let task = engine.runtime.clone().spawn(async move {
             tx.commit().await?;
             engine.absorb(changes);
+            engine.watching().await;
             Ok(engine.snapshot())
         });
         task.await.map_err(Error::internal)?

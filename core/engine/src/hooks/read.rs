@@ -28,6 +28,7 @@ fn shown(doc: &Doc<HookDoc>, compiled: &Compiled, order: usize, health: &HashMap
         order,
         yaml: hook::to_yaml(&declared.hook),
         health: health.get(&declared.key()).copied().unwrap_or_default(),
+        next_times: crate::sources::cron::next_times(compiled),
         updated_by: doc.meta.author.clone(),
         updated_at: doc.meta.time,
     }

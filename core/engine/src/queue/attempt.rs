@@ -109,6 +109,7 @@ async fn perform(
     // The same event would fail the same way again.
     let action = hook.action(event, matched).map_err(|cause| Failure { again: Again::Never, ..Failure::new(cause) })?;
     let call = Call { engine, space, hook, event, matched, deadline: Instant::now() + hook.timeout };
+    let _running = engine.sources.running(&row.run.id, hook, event);
     actions::perform(&call, attempt, &action).await
 }
 

@@ -30,6 +30,10 @@ pub struct StoredHook {
     /// The hook as its author wrote it, for an editor.
     pub yaml: String,
     pub health: Health,
+    /// When an enabled `cron` hook next comes due.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Vec<String>, format = DateTime)]
+    pub next_times: Vec<Time>,
     pub updated_by: String,
     #[schema(value_type = String, format = DateTime)]
     pub updated_at: Time,
@@ -38,7 +42,7 @@ pub struct StoredHook {
 impl StoredHook {
     /// The keys that the server adds, and ignores when they come back.
     pub const ADDED_KEYS: &[&str] =
-        &["workspace", "source", "file", "revision", "order", "yaml", "health", "updatedBy", "updatedAt"];
+        &["workspace", "source", "file", "revision", "order", "yaml", "health", "nextTimes", "updatedBy", "updatedAt"];
 }
 
 /// The schema of [`Hook`] without its ban on other keys, so that it can be extended.
