@@ -114,6 +114,8 @@ fn init_writes_hooks_that_are_in_force_and_pass_their_tests() {
     offline.cli(&["init"]).ok();
     offline.cli(&["init", "--guards"]).ok();
     assert_has(offline.cli(&["check"]).ok(), "nothing connected");
+    offline.cli(&["connect", "codex"]).ok();
+    assert!(!offline.cli(&["check"]).ok().contains("warning"));
     let report = offline.cli(&["test", "--json"]).json();
     assert!(report["passed"].as_u64() > Some(20) && report["failed"] == 0, "{report}");
 }

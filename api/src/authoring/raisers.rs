@@ -4,6 +4,7 @@ use std::path::Path;
 
 use hookwright_model::{
     FieldError, Hook,
+    agents::Agent,
     catalog::{self, Raiser},
 };
 
@@ -29,6 +30,7 @@ impl Raisers {
         let endpoints = names("/v1/endpoints");
         let has_agents =
             names("/v1/agents").is_some_and(|agents| !agents.is_empty()) || folder.join(".hookwright/agents").is_dir();
+        let is_connected = |agent| crate::agents::is_connected(agent, folder);
         let raisers = [
             (Raiser::FileWatcher, true),
             (Raiser::Cron, true),
@@ -36,6 +38,10 @@ impl Raisers {
             (Raiser::LocalGit, folder.ancestors().any(|above| above.join(".git").exists())),
             (Raiser::Endpoint, endpoints.as_ref().is_none_or(|names| !names.is_empty())),
             (Raiser::AgentLoop, has_agents),
+            (Raiser::ClaudeCode, is_connected(Agent::ClaudeCode)),
+            (Raiser::Codex, is_connected(Agent::Codex)),
+            (Raiser::Gemini, is_connected(Agent::Gemini)),
+            (Raiser::Cursor, is_connected(Agent::Cursor)),
         ];
         Self { connected: raisers.into_iter().filter(|(_, is)| *is).map(|(raiser, _)| raiser).collect(), endpoints }
     }

@@ -17,8 +17,6 @@ pub struct Compiled {
     pub declared: Declared,
     pub revision: i64,
     pub mode: Mode,
-    /// Whether its failure denies events of any of its types.
-    pub required: bool,
     pub timeout: Duration,
     /// With families and triggers expanded. A custom type may end in `*`.
     pub types: Vec<String>,
@@ -54,7 +52,6 @@ impl Compiled {
         Ok(Self {
             revision,
             mode: hook.effective_mode(),
-            required: types.iter().any(|(_, entry)| hook.is_required_on(entry)),
             timeout: hook.effective_timeout(),
             types: types.into_iter().map(|(name, _)| name.to_owned()).collect(),
             parts,
