@@ -6,7 +6,7 @@ const DIFFS: &str = include_str!("../../../examples/memory/embed-commits.yaml");
 const GRAPH: &str = include_str!("../../../examples/memory/code-graph.yaml");
 const SUMMARIES: &str = include_str!("../../../examples/memory/summarise-sessions.yaml");
 const PRUNING: &str = include_str!("../../../examples/memory/prune-vectors.yaml");
-const RECALL: &str = include_str!("../../../examples/memory/start-with-notes.yaml");
+pub const RECALL: &str = include_str!("../../../examples/memory/start-with-notes.yaml");
 
 #[track_caller]
 fn run(server: &Client, block: &str, params: Value) -> Value {

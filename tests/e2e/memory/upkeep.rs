@@ -124,3 +124,27 @@ fn switching_on_without_a_model_says_how_to_set_one() {
         "HOOKWRIGHT_LLM_PROVIDER",
     );
 }
+
+#[test]
+fn a_connected_agent_is_told_what_an_earlier_session_said() {
+    let models = models(|_, material| {
+        if material.contains("user: Always use tabs") {
+            json!({"content": "Indent with tabs."}).to_string()
+        } else {
+            String::new()
+        }
+    });
+    let server = with_models(Db::Sqlite, &models).file(".hookwright/hooks/start.yaml", super::builtins::RECALL).start();
+    server.put("/v1/memory/settings", json!({"extract": true}), 200);
+    let adapter = |name: &str, mut input: Value| {
+        (input["hook_event_name"], input["cwd"]) = (name.into(), json!(server.workspace()));
+        Output::of(
+            server.setup.sandbox.command(&["adapter", "claude-code"]).env("HOOKWRIGHT_DATA", &server.setup.data),
+            input.to_string(),
+        )
+        .ok()
+    };
+    adapter("UserPromptSubmit", json!({"session_id": "first", "prompt": "Always use tabs"}));
+    wait_until("the note", || server.items("/v1/memory/notes").len() == 1);
+    assert_has(adapter("SessionStart", json!({"session_id": "second", "source": "startup"})), "Indent with tabs.");
+}

@@ -27,7 +27,7 @@ fn write(NoteContent { name, text, description, kind, metadata, promoted }: Note
 
 /// The path names the note. Front matter that we do not know is kept as metadata.
 fn read(file: &NoteFile) -> Result<(NoteIn, Option<bool>)> {
-    let text = file.text.trim_start_matches('\u{feff}').replace("\r\n", "\n") + "\n";
+    let text = file.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") + "\n";
     let lines: Vec<&str> = text.trim_start_matches('\n').split_inclusive('\n').collect();
     let is_fence = |line: &&str| line.trim_end() == "---";
     let end = lines.iter().skip(1).position(is_fence).filter(|_| lines.first().is_some_and(is_fence));
