@@ -99,6 +99,7 @@ fn a_repository_that_cannot_be_watched_says_why() {
     listen(&server);
     assert_eq!(server.items("/v1/sources")[0]["state"], "trouble");
     assert_has(server.cli(&["sources"]).fails(), "git config core.logAllRefUpdates true");
+    assert_has(server.cli(&["check"]).ok(), "keeps no reflog");
     sh(&server, "git config core.logAllRefUpdates true");
     wait_until("it to recover", || server.items("/v1/sources")[0]["state"] == "active");
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{load, located, raisers::Raisers, workspace_folder};
 use crate::{
-    cli::{Context, usage},
+    cli::{Context, sources, usage},
     config::Config,
 };
 
@@ -36,7 +36,10 @@ impl Check {
         // A server knows more, but this must also work without one.
         let client = context.client().ok();
         let raisers = Raisers::find(&workspace_folder()?, client.as_ref());
-        let listed = client.filter(|_| self.paths.is_empty()).and_then(|client| client.get("/v1/files").ok());
+        let ask =
+            |path: &str| client.as_ref().filter(|_| self.paths.is_empty()).and_then(|client| client.get(path).ok());
+        let (listed, sources) = (ask("/v1/files"), ask("/v1/sources").unwrap_or_default());
+        let problems = sources::problems(&sources);
         let served: Vec<DeclarationFile> =
             listed.and_then(|mut page| serde_json::from_value(page["items"].take()).ok()).unwrap_or_default();
 
@@ -75,13 +78,19 @@ impl Check {
             served.iter().filter(|file| file.state != FileState::Trusted).map(|file| &file.path).collect();
 
         let errors: usize = reports.iter().map(|report| report.errors.len()).sum();
-        context.show(&json!({"ok": errors == 0, "files": reports, "waitingForTrust": waiting}), |_| {
-            reports.iter().for_each(describe);
-            waiting.iter().for_each(|path| say!("{path}: note: its change is not in force until `hookwright trust`"));
-            if reports.is_empty() {
-                say!("No declaration files found. `hookwright init` writes a first hook.");
-            }
-        });
+        context.show(
+            &json!({"ok": errors == 0, "files": reports, "waitingForTrust": waiting, "sourceProblems": problems}),
+            |_| {
+                reports.iter().for_each(describe);
+                waiting
+                    .iter()
+                    .for_each(|path| say!("{path}: note: its change is not in force until `hookwright trust`"));
+                problems.iter().for_each(|problem| say!("warning: {problem}"));
+                if reports.is_empty() {
+                    say!("No declaration files found. `hookwright init` writes a first hook.");
+                }
+            },
+        );
         let broken = reports.iter().filter(|report| !report.errors.is_empty()).count();
         if errors == 0 { Ok(()) } else { Err(usage(format!("{broken} of {} files have errors", reports.len()))) }
     }

@@ -18,7 +18,7 @@ mod login;
 mod memory;
 mod pipelines;
 mod runs;
-mod sources;
+pub mod sources;
 mod tail;
 mod trust;
 

@@ -22,6 +22,6 @@ pub fn list(context: &Context) -> Result<()> {
     if problems.is_empty() { Ok(()) } else { Err(usage(problems.join("\n"))) }
 }
 
-fn problems(page: &Value) -> Vec<&str> {
+pub fn problems(page: &Value) -> Vec<&str> {
     print::items(&page["items"]).iter().filter_map(|source| source["problem"].as_str()).collect()
 }
