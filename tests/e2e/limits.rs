@@ -88,6 +88,23 @@ fn bodies_in_flight() {
 }
 
 #[test]
+fn a_dense_body_counts_as_what_it_takes_when_parsed() {
+    let server = limited(Db::Sqlite, "in_flight_bytes=300000");
+    let mut hook = command_hook("dense", "echo >began; until [ -e go ]; do sleep 0.05; done");
+    (hook["mode"], hook["timeout"]) = ("sync".into(), "80s".into());
+    server.hook(hook);
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert_eq!(server.emit("custom.dense", json!({"zeros": vec![0; 20_000]}))["decision"], "none"));
+        wait_until("the hook to begin", || !server.read("began").is_empty());
+        server.request("POST", "/v1/events").body(event_of(20_000)).expect(503);
+        server.emit("custom.small", json!({}));
+        server.write("go", "");
+    });
+    server.request("POST", "/v1/events").body(event_of(20_000)).expect(200);
+    server.anonymous().post("/sign-in", json!({"code": "x".repeat(5000)}), 413);
+}
+
+#[test]
 fn slow_clients_are_cut_off_and_block_nobody() {
     let server = Server::start(Db::Sqlite);
     let slow: Vec<_> = (0..50).map(|_| server.begin("POST /v1/events", "Content-Length: 30000000")).collect();

@@ -20,6 +20,9 @@ const LONGEST_UPLOAD: Duration = Duration::from_secs(300);
 /// A declared length is only a claim, so no more than this is set aside on the strength of it.
 const TRUSTED_LENGTH: usize = 256 << 10;
 
+/// Bodies up to this size pass whatever is in flight, so that guards still answer during a flood of uploads.
+const SMALL: usize = 16 << 10;
+
 /// The bytes of all bodies whose requests have not been answered yet.
 pub static IN_FLIGHT: AtomicUsize = AtomicUsize::new(0);
 
@@ -92,6 +95,21 @@ impl Drop for Share {
     }
 }
 
+/// Parsed JSON can take 40 times the room of its text, so that counts too. Only the other requests' shares can
+/// refuse this one, or a body within its own limit might never pass.
+fn count_parsed(request: &HttpRequest, text: &[u8]) -> Result<()> {
+    if text.len() <= SMALL {
+        return Ok(());
+    }
+    let mut extensions = request.extensions_mut();
+    let share = extensions.get_mut::<Share>().expect("the body has been read");
+    let slots = |byte: &u8| usize::from(*byte == b',') + 4 * usize::from(matches!(byte, b'[' | b'{'));
+    let room = text.iter().map(slots).sum::<usize>() * size_of::<serde_json::Value>();
+    let others = IN_FLIGHT.fetch_add(room, Ordering::Relaxed) - share.0;
+    share.0 += room;
+    check_total(others, text.len(), &super::engine(request).settings().limits)
+}
+
 fn check_size(bytes: usize, limits: &Limits) -> Result<()> {
     if bytes <= limits.request_bytes {
         return Ok(());
@@ -101,9 +119,7 @@ fn check_size(bytes: usize, limits: &Limits) -> Result<()> {
 }
 
 fn check_total(total: usize, own: usize, limits: &Limits) -> Result<()> {
-    // Small bodies pass regardless, so that guards still answer during a flood of uploads. They need no more
-    // memory than their connection's own buffer.
-    if total <= limits.in_flight_bytes || own <= 16 << 10 {
+    if total <= limits.in_flight_bytes || own <= SMALL {
         return Ok(());
     }
     let limit = limits.in_flight_bytes;
@@ -132,6 +148,10 @@ impl<T: DeserializeOwned> FromRequest for Json<T> {
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
         let (request, payload) = (request.clone(), payload.take());
-        Box::pin(async move { Ok(Self(Body::read(&request, payload).await?.json()?)) })
+        Box::pin(async move {
+            let body = Body::read(&request, payload).await?;
+            count_parsed(&request, &body.0)?;
+            Ok(Self(body.json()?))
+        })
     }
 }

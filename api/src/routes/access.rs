@@ -30,11 +30,16 @@ async fn create_sign_in_link(api: Api) -> Reply {
 /// Trade a sign-in link's code for a token
 #[utoipa::path(
     tag = "access",
+    request_body = SignIn,
     responses((status = 200, body = Token), (status = 401, description = "The code is wrong, used or too old.")),
 )]
 #[post("/sign-in")]
-async fn sign_in(request: HttpRequest, body: Json<SignIn>) -> Reply {
-    ok(crate::http::engine(&request).sign_in(body.0).await?)
+async fn sign_in(request: HttpRequest, body: Body) -> Reply {
+    // Anyone can call this, so nothing large is parsed.
+    if body.0.len() > 4096 {
+        return Err(Failure::new(Code::PayloadTooLarge, "a sign-in is at most 4096 bytes"));
+    }
+    ok(crate::http::engine(&request).sign_in(body.json()?).await?)
 }
 
 /// List workspaces
