@@ -117,7 +117,7 @@ fn complete(path: &str, method: &str, operation: &mut Value) {
     }
     for (status, response) in &mut responses {
         let description = response["description"].as_str().filter(|text| !text.is_empty()).map(String::from);
-        if status.starts_with(['4', '5']) {
+        if status.starts_with(['4', '5']) && response.get("content").is_none() {
             *response = json!({"$ref": format!("#/components/responses/Problem{status}")});
         } else {
             response["description"] = "Success.".into();

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use actix_web::http::StatusCode;
+use hookwright_model::error::Problem;
 use http_body_util::BodyExt;
 use rmcp::transport::streamable_http_server::{
     StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
@@ -25,7 +26,12 @@ pub fn routes(config: &mut ServiceConfig) {
     tag = "mcp",
     security(("token" = ["admin", "agent", "viewer"])),
     request_body(content = serde_json::Value, example = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})),
-    responses((status = 200, body = serde_json::Value), (status = 202, description = "A notification was taken.")),
+    responses(
+        (status = 200, body = serde_json::Value),
+        (status = 202, description = "A notification was taken."),
+        (status = 400, description = "A JSON-RPC error, or a problem if the body is no message at all.",
+            content((serde_json::Value = "application/json"), (Problem = "application/problem+json"))),
+    ),
 )]
 #[post("/mcp")]
 async fn call_mcp(api: Api, request: HttpRequest, body: Body) -> Reply {
