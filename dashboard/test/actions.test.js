@@ -2,25 +2,22 @@ import assert from "node:assert/strict";
 import { scenario } from "./browser.js";
 import { mock } from "./server.js";
 
-scenario(
-  "a gateway is made and tested, and a failed test says why",
-  async ({ open, see, row, button, submit, expect }) => {
-    let status = 200;
-    const chat = await mock(() => ({ status }));
-    await open("gateways");
-    await submit("New gateway", { Name: "team-chat", Service: "webhook", URL: chat.url });
-    await button("Test").click();
-    await see("took the test message");
-    assert.match(chat.bodies[0].text, /team-chat/);
+scenario("a gateway is made and tested, and a failed test says why", async ({ open, see, button, submit, expect }) => {
+  let status = 200;
+  const chat = await mock(() => ({ status }));
+  await open("gateways");
+  await submit("New gateway", { Name: "team-chat", Service: "webhook", URL: chat.url });
+  await button("Test").click();
+  await see("took the test message");
+  assert.match(chat.bodies[0].text, /team-chat/);
 
-    expect(/status of 502/);
-    status = 404;
-    await row("team-chat").locator("[aria-busy=false]").click();
-    await see("404");
-    await submit("Delete team-chat");
-    await see("No gateways yet");
-  },
-);
+  expect(/status of 502/);
+  status = 404;
+  await button("Test").click();
+  await see("404");
+  await submit("Delete team-chat");
+  await see("No gateways yet");
+});
 
 scenario("a block is written, run from its form, and edited", async ({ page, open, see, button, write }) => {
   await open("blocks/-new");
@@ -40,6 +37,6 @@ scenario("a block is written, run from its form, and edited", async ({ page, ope
   await button("Save").click();
   await page.getByLabel("count", { exact: true }).fill("2.5");
   await page.getByLabel("loud (optional)").selectOption("true");
-  await page.getByRole("button", { name: "Run", exact: true }).and(page.locator("[aria-busy=false]")).click();
+  await button("Run").click();
   await see("[2.5,true]");
 });

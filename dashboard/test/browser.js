@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { after, before, test } from "node:test";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { scriptedModel } from "./model.js";
 import { PATIENCE_MS, Server } from "./server.js";
 
 let browser;
@@ -89,12 +90,14 @@ export function scenario(name, body, { prepare, ...options } = {}) {
     const server = new Server();
     t.after(() => server.remove());
     prepare?.(server);
-    await withTab(await server.start(), options, body);
+    await withTab(await server.start(await scriptedModel()), options, body);
   });
 }
 
-/** What axe finds serious or critical. */
-export async function findings(page) {
+/** What axe finds serious or critical. With HOOKWRIGHT_SCREENSHOTS set to a folder, it also saves a picture. */
+export async function findings(page, name = `state-${Date.now()}`) {
+  const folder = process.env.HOOKWRIGHT_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/${name}.png` });
   if (await page.evaluate(() => !window.axe)) await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");

@@ -84,7 +84,7 @@ scenario("a hook is switched, run by hand and deleted", async ({ page, server, o
   );
   await open("hooks");
   for (const checked of [true, false]) {
-    await page.locator(`[role=switch][aria-label="greet is on"][aria-checked=${checked}][aria-busy=false]`).click();
+    await page.getByRole("switch", { name: "greet is on", checked }).click();
     await until("the switch", async () => (await server.get("/v1/hooks/greet")).enabled !== checked);
   }
   await page.getByRole("link", { name: "greet" }).click();

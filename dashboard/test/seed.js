@@ -24,6 +24,7 @@ then:
 when: {type: git.push}
 then: {type: runCommand, command: ./test.sh}
 `,
+  "src/cart.ts": "export const total = 0;\n",
   "test.sh": `#!/bin/sh
 for name in cart checkout inventory search; do printf '\\033[32m ok \\033[0m src/%s.test.ts\\n' $name; done
 `,
@@ -55,6 +56,10 @@ retry: {attempts: ${attempts}, backoff: 300ms}
 
 const HOOKS = [
   deploy(1),
+  `{name: nightly-backup, description: Back up the orders, when: {type: cron, cron: 0 3 * * *, timezone: Europe/Oslo},
+    then: {type: runCommand, command: "true"}}`,
+  `{name: map-the-code, description: Keep the code graph current, when: {type: file.updated, patterns: ["src/**/*.ts"]},
+    then: {type: runActionBlock, actionBlockId: ts-entity-extractor}}`,
   `{name: use-pnpm, description: Turn npm commands into pnpm ones, priority: 10,
     when: {type: tool.pre_call, match: {tool_input.command: "^npm "}},
     then: {type: patch, patch: {tool_input: {command: "p{{ event.data.tool_input.command }}"}}}}`,
@@ -65,6 +70,66 @@ const HOOKS = [
   `{name: announce-release, description: Write the notes of each new tag, enabled: false,
     when: {type: git.tag}, then: {type: runCommand, command: "true"}}`,
 ];
+
+const MODULES = {
+  "src/cart.ts": ["total", "addLine", "applyCoupon"],
+  "src/money.ts": ["roundCents", "formatPrice"],
+  "src/checkout.ts": ["checkout", "chargeCard", "sendReceipt"],
+  "src/search.ts": ["search", "facets"],
+};
+const CALLS = [
+  ["checkout", "total"],
+  ["checkout", "chargeCard"],
+  ["total", "roundCents"],
+  ["total", "applyCoupon"],
+  ["sendReceipt", "formatPrice"],
+  ["search", "facets"],
+  ["search", "formatPrice"],
+];
+
+export const GRAPH = {
+  nodes: Object.entries(MODULES).flatMap(([file, names]) => [
+    { id: file, kind: "file" },
+    ...names.map((id) => ({ id, kind: "function", attributes: { file } })),
+  ]),
+  edges: [
+    ...Object.entries(MODULES).flatMap(([from, names]) => names.map((to) => ({ kind: "defines", from, to }))),
+    ...CALLS.map(([from, to]) => ({ kind: "calls", from, to })),
+  ],
+};
+
+async function seedMemory(server) {
+  const note = (name, type, text) => server.post("/v1/memory/notes", { name, type, text });
+  await note(
+    "deploys",
+    "reference",
+    "Deploys go out from main. A rollback is the deploy hook, run by hand on an older push.",
+  );
+  await note(
+    "review-style",
+    "feedback",
+    "Keep pull requests small, and say in the first line what a customer will notice.",
+  );
+  await note("prices", "project", "Prices are whole cents.");
+  const { noteId } = await note(
+    "prices",
+    "project",
+    "Prices are whole cents.\nDiscounts are rounded once, on the total.",
+  );
+  await server.post("/v1/memory/graphs/code", GRAPH);
+  const items = ["Round the discount once", "Add search facets"].map((text, index) => ({
+    text,
+    vector: [index, 1, 0],
+  }));
+  await server.post("/v1/memory/vectors/diffs", { items });
+  await server.call("PUT", "/v1/memory/kv/last-release", { value: { tag: "v2.14.0", by: "dev" } });
+  await server.post("/v1/memory/episodes/releases/events", {
+    type: "released",
+    tags: ["production"],
+    payload: { tag: "v2.14.0" },
+  });
+  return noteId;
+}
 
 const BLOCK = {
   manifest: `{name: price-check, description: Compares our prices with the supplier's list, version: 1.2.0, entryPoint: main.sh,
@@ -129,6 +194,7 @@ export async function seed(server) {
   await server.post("/v1/endpoints", { name: "storefront", provider: "github", secret: WEBHOOK_SECRET });
   await server.post("/v1/endpoints", { name: "billing", provider: "standard" });
   await server.tokenFor("sender", "ci", { expiresIn: "90days" });
+  await server.call("PUT", "/v1/memory/settings", { extract: true, dream: true });
   for (const hook of HOOKS) await server.post("/v1/hooks", hook);
   await server.call("PUT", "/v1/hooks/deploy", deploy(3));
 
@@ -155,5 +221,5 @@ export async function seed(server) {
   );
   const token = await server.tokenFor("agent", "claude-code");
   const { approvalId } = await server.post("/v1/hooks", PROPOSAL, { token, status: 403 });
-  return { approvalId, delivery, waiting, session, denied, failed };
+  return { note: await seedMemory(server), approvalId, delivery, waiting, session, denied, failed };
 }

@@ -1,9 +1,10 @@
-// Visits every page, full of data. With HOOKWRIGHT_SCREENSHOTS set to a folder, it also saves a picture of each.
+// Visits every page, full of data.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
+
 import { after, before, test } from "node:test";
 import { findings, withTab } from "./browser.js";
+import { scriptedModel } from "./model.js";
 import { seed, writeProject } from "./seed.js";
 import { Server } from "./server.js";
 
@@ -12,7 +13,7 @@ let ids;
 
 before(async () => {
   writeProject(server);
-  ids = await seed(await server.start());
+  ids = await seed(await server.start(await scriptedModel()));
 });
 after(() => server.remove());
 
@@ -37,6 +38,17 @@ const stops = () => [
   ["approval", `approvals/${ids.approvalId}`, "changes the outcome of 2"],
   ["blocks", "blocks", "price-check"],
   ["block", "blocks/price-check", "tolerance"],
+  ["notes", "memory", "review-style"],
+  ["note", `memory/${ids.note}`, "+Discounts"],
+  ["decisions", "memory?tab=decisions", "+Keep pull requests"],
+  ["vectors", "memory?tab=vectors&q=discount", "Round the discount"],
+  ["graph", "memory?tab=graph", "roundCents"],
+  ["episodes", "memory?tab=episodes", "releases"],
+  ["episode", "memory?tab=episodes&episode=releases", "production"],
+  ["records", "memory?tab=records", "last-release"],
+  ["upkeep", "upkeep", "rounded once"],
+  ["sources", "sources", "Europe/Oslo"],
+  ["schedule", "hooks/nightly-backup", "Next"],
   ["gateways", "gateways", "team-chat"],
   ["endpoints", "endpoints", "billing"],
   ["endpoint", "endpoints/storefront", "git.push"],
@@ -63,9 +75,8 @@ for (const [look, options] of Object.entries(LOOKS)) {
       const faults = [];
       for (const [name, address, text] of stops()) {
         await visit(tab, address, text);
-        const folder = process.env.HOOKWRIGHT_SCREENSHOTS;
-        if (folder) await tab.page.screenshot({ path: join(folder, `${name}-${look}.png`) });
-        faults.push(...(await findings(tab.page)).map((finding) => `${name}: ${finding}`));
+
+        faults.push(...(await findings(tab.page, `${name}-${look}`)).map((finding) => `${name}: ${finding}`));
         const overflows = (all) => all.some((one) => one.scrollWidth > one.clientWidth);
         if (await tab.page.locator("html, .page-body, .panel").evaluateAll(overflows))
           faults.push(`${name} scrolls sideways`);

@@ -5,7 +5,9 @@ import type { paths } from "./schema";
 
 // `live.ts` decides when to fetch again. The server is usually local, so the browser being offline means nothing.
 export const queries = new QueryClient({
-  defaultOptions: { queries: { retry: false, networkMode: "always", gcTime: 0, refetchOnWindowFocus: false } },
+  defaultOptions: {
+    queries: { retry: false, networkMode: "always", gcTime: 0, refetchOnWindowFocus: false, refetchOnMount: "always" },
+  },
 });
 
 token.subscribe(() => queries.clear());
@@ -18,7 +20,7 @@ type Body<P extends Readable> =
   Get<P> extends { responses: { 200: { content: { "application/json": infer T } } } } ? T : never;
 type Query<P extends Readable> = NonNullable<Get<P>["parameters"]["query"]>;
 
-const STALE_AFTER = { live: 0, slow: 4000, rare: 30_000, still: "static" } as const;
+const STALE_AFTER = { live: 0, slow: 3000, rare: 30_000, still: "static" } as const;
 
 interface Options {
   /** How closely it follows the server. */

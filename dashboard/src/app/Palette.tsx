@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { go, link } from "../lib/route";
 import { useHooks } from "../pages/hooks/useHooks";
 import { Dialog } from "../ui/Dialog";
@@ -18,7 +18,10 @@ export function Palette({ pages, close }: { pages: Page[]; close: () => void }) 
     ...hooks.map((hook) => ({ title: hook.name, hint: "Hook", href: link("hooks", hook.name) })),
   ]
     .filter(({ title }) => title.toLowerCase().includes(text))
-    .slice(0, 16);
+    .slice(0, 50);
+  useEffect(() => {
+    document.getElementById(`place-${chosen}`)?.scrollIntoView({ block: "nearest" });
+  }, [chosen]);
 
   function onKeyDown(event: KeyboardEvent) {
     const place = places[chosen];

@@ -30,6 +30,7 @@ export function Button({
       aria-label={tip}
       title={tip}
       aria-busy={busy}
+      aria-disabled={busy}
       disabled={disabled}
       onClick={onClick}
     >
@@ -129,6 +130,7 @@ export function Switch({
       aria-label={label}
       aria-checked={on}
       aria-busy={busy}
+      aria-disabled={busy}
       onClick={() => run(() => change(!on))}
     />
   );

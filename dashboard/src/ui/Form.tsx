@@ -40,7 +40,7 @@ export function Form({ submit, danger, action, close, children }: FormProps) {
             Cancel
           </button>
         )}
-        <button type="submit" class={danger ? "button danger" : "button primary"} aria-busy={busy}>
+        <button type="submit" class={danger ? "button danger" : "button primary"} aria-busy={busy} aria-disabled={busy}>
           {submit}
         </button>
       </div>

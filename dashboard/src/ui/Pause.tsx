@@ -1,4 +1,5 @@
 import { Pause, Play } from "lucide-preact";
+import { connected } from "../api/live";
 import { go, here, param } from "../lib/route";
 import { Button } from "./Button";
 
@@ -10,8 +11,8 @@ export function PauseButton() {
   return (
     <>
       <span class="live">
-        <span class={paused ? "dot warn" : "dot good"} />
-        {paused ? "Paused" : "Live"}
+        <span class={!connected.value ? "dot bad" : paused ? "dot warn" : "dot good"} />
+        {!connected.value ? "Offline" : paused ? "Paused" : "Live"}
       </span>
       <Button
         label={paused ? "Resume" : "Pause"}

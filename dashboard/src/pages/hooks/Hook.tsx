@@ -9,6 +9,7 @@ import { Facts, Page, Section, TabbedViews } from "../../ui/Layout";
 import { Loaded } from "../../ui/States";
 import { Tag, Time } from "../../ui/Values";
 import { RunLines } from "../runs/RunLines";
+import { NextTimes } from "../sources/NextTimes";
 import { EventPicker, pickedEvent } from "./EventPicker";
 import { HookEditor } from "./HookEditor";
 import { Health, HookSwitch, useCanChange } from "./parts";
@@ -54,6 +55,7 @@ function Standing({ hook }: { hook: Stored }) {
                 <Health health={hook.health} />
               </span>
             ),
+            Next: hook.nextTimes && <NextTimes times={hook.nextTimes} />,
             Order: `Number ${hook.order} of the workspace’s hooks`,
             File: hook.file && <code>{hook.file}</code>,
             Revision: (

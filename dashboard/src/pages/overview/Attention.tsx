@@ -1,4 +1,14 @@
-import { CircleCheck, FileDiff, FileWarning, type LucideIcon, Play, ShieldCheck, Webhook, Zap } from "lucide-preact";
+import {
+  CircleCheck,
+  FileDiff,
+  FileWarning,
+  type LucideIcon,
+  Play,
+  Radar,
+  ShieldCheck,
+  Webhook,
+  Zap,
+} from "lucide-preact";
 import { ALL, useGet } from "../../api/queries";
 import { count } from "../../lib/format";
 import { link } from "../../lib/route";
@@ -26,6 +36,7 @@ function useConcerns() {
   const runs = useGet("/v1/runs", { query: { status: "failed", limit: 100 } }, { pace: "slow" });
   const endpoints = useGet("/v1/endpoints", ALL, { pace: "slow" });
   const approvals = usePending();
+  const sources = useGet("/v1/sources", undefined, { pace: "slow" });
   const concerns: Concern[] = [];
 
   for (const approval of approvals.data?.items ?? []) {
@@ -86,11 +97,22 @@ function useConcerns() {
     });
   }
 
-  const sources = [approvals, files, hooks, runs, endpoints];
+  for (const { kind, problem, state } of sources.data?.items ?? []) {
+    if (state === "trouble")
+      concerns.push({
+        icon: Radar,
+        tone: "bad",
+        title: `The ${kind} source may miss events`,
+        detail: problem,
+        href: link("sources"),
+      });
+  }
+
+  const asked = [sources, approvals, files, hooks, runs, endpoints];
   return {
     concerns,
-    complete: sources.every((source) => source.data),
-    error: sources.find((source) => source.error && !source.data)?.error,
+    complete: asked.every((query) => query.data),
+    error: asked.find((query) => query.error && !query.data)?.error,
   };
 }
 

@@ -1,1 +1,0 @@
-import{Lt as e,P as i,h as n,jt as r}from"./index-D0aBs4Aq.js";import{t}from"./Code-B5PJP5Mr.js";function a({what:a,value:o,close:s}){return r(e,{children:[r(i,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),r(t,{text:o}),r(`div`,{class:`row end`,children:r(n,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};

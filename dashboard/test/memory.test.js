@@ -1,0 +1,45 @@
+import assert from "node:assert/strict";
+import { scenario } from "./browser.js";
+import { GRAPH } from "./seed.js";
+import { until } from "./server.js";
+
+scenario(
+  "a note is written, found, changed and changed back",
+  async ({ page, server, open, see, row, button, panel, submit }) => {
+    await server.post("/v1/memory/notes", { name: "deploys", text: "Deploys go out from main." });
+    await open("memory");
+    await submit("New note", { Text: "Prices are whole cents.", Name: "prices" });
+    await submit("Edit", { Text: "Prices are decimal strings." });
+    await see("-Prices are whole cents.", panel);
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await button("Undo", panel).click();
+    await until(
+      "the old text",
+      async () => (await server.get("/v1/memory/notes/prices")).text === "Prices are whole cents.",
+    );
+
+    await page.getByLabel("Search notes").fill("cents");
+    await page.keyboard.press("Enter");
+    await row("deploys").waitFor({ state: "detached" });
+    await row("prices").waitFor();
+  },
+);
+
+scenario("choosing a node of the graph shows its neighbours", async ({ page, server, open, see, link }) => {
+  await server.post("/v1/memory/graphs/code", GRAPH);
+  await open("memory?tab=graph");
+  await link("function checkout").waitFor();
+  await link("function roundCents").locator("circle").click();
+  await see("Show the whole graph");
+  await link("function checkout").waitFor({ state: "detached" });
+  assert.equal(await page.locator("svg circle[r='10']").count(), 1);
+  await link("function total").waitFor();
+});
+
+scenario("dreaming is switched on, and says which gate is closed", async ({ page, server, open, see, button }) => {
+  await open("upkeep");
+  await page.getByRole("switch", { name: "Dreaming" }).click();
+  await button("Check now").click();
+  await see("the sessions gate is closed");
+  assert.equal((await server.get("/v1/memory/settings")).dream, true);
+});
