@@ -13,5 +13,5 @@ export default defineConfig({
     modulePreload: { polyfill: false },
     target: ["chrome123", "firefox128", "safari17.5"],
   },
-  server: { proxy: { "^/(v1/|sign-in|hook.schema.json)": server } },
+  server: { proxy: { "^/(v1/|sign-in|hook.schema.json|openapi.json)": server } },
 });

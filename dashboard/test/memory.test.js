@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { scenario } from "./browser.js";
+import { audit, scenario } from "./browser.js";
 import { GRAPH } from "./seed.js";
 import { until } from "./server.js";
 
@@ -42,4 +42,35 @@ scenario("dreaming is switched on, and says which gate is closed", async ({ page
   await button("Check now").click();
   await see("the sessions gate is closed");
   assert.equal((await server.get("/v1/memory/settings")).dream, true);
+});
+
+scenario("a pipeline is written, corrected and run, and its note reaches the context", async (tab) => {
+  const { page, server, open, see, link, button, write, submit, expect } = tab;
+  await open("pipelines/-new");
+  await button("Create pipeline").click();
+  await page.getByLabel("Input").fill('{"title": "returns", "text": "Returns are free for 30 days."}');
+  await button("Run").click();
+  await see("1 item was written");
+  await audit(page);
+
+  expect(/status of 422/);
+  await write("name: documents\nprocessors:\n  - type: chunkr\n");
+  await button("Save").click();
+  await page.locator(".cm-lintRange-error", { hasText: "chunkr" }).waitFor();
+
+  const theirs = { ...(await server.get("/v1/pipelines/documents")), file: undefined, description: "Theirs" };
+  await server.call("PUT", "/v1/pipelines/documents", theirs);
+  await see("+description: Theirs");
+  await write("name: documents\ndescription: Mine\nrouting: [{writeTo: {type: note}}]\n");
+  assert.ok(await button("Save").isDisabled());
+  await button("Keep my version").click();
+  await button("Save").click();
+  await until("the edit", async () => (await server.get("/v1/pipelines/documents")).description === "Mine");
+  await submit("Delete");
+  await see("No pipelines yet");
+
+  await link("Memory").click();
+  await link("Context").click();
+  await button("Preview").click();
+  await see("Returns are free for 30 days.");
 });

@@ -117,10 +117,7 @@ async function seedMemory(server) {
     "Prices are whole cents.\nDiscounts are rounded once, on the total.",
   );
   await server.post("/v1/memory/graphs/code", GRAPH);
-  const items = ["Round the discount once", "Add search facets"].map((text, index) => ({
-    text,
-    vector: [index, 1, 0],
-  }));
+  const items = ["Round the discount once", "Add search facets"].map((text) => ({ text }));
   await server.post("/v1/memory/vectors/diffs", { items });
   await server.call("PUT", "/v1/memory/kv/last-release", { value: { tag: "v2.14.0", by: "dev" } });
   await server.post("/v1/memory/episodes/releases/events", {
@@ -136,6 +133,22 @@ const BLOCK = {
     inputs: [{name: category, type: string, required: true, description: A category of the catalogue.}, {name: tolerance, type: number}, {name: dryRun, type: boolean}]}`,
   files: { "main.sh": "#!/bin/sh\necho '{}'\n" },
 };
+
+const PIPELINE = `{name: handbook, description: Makes the handbook searchable by meaning, trigger: custom.document,
+  processors: [{id: chunks, type: chunker, input: input.text, params: {chunk_size: 600}}],
+  routing: [{from: chunks, writeTo: {type: vector, collection: handbook}}]}`;
+
+const signed = {
+  match: {
+    type: "payload-hmac-sha256",
+    secret: "a-secret-of-old",
+    parameter: { source: "header", name: "X-Signature" },
+  },
+};
+const OLD_WEBHOOKS = [
+  { id: "rebuild-docs", "execute-command": "./test.sh", "trigger-rule": signed },
+  { id: "purge-cache", "execute-command": "./test.sh" },
+];
 
 const PROPOSAL = `name: protect-cart
 description: Ask before the cart changes
@@ -200,6 +213,9 @@ export async function seed(server) {
 
   await server.post("/v1/gateways", { name: "team-chat", type: "webhook", url: `${server.url}/chat` });
   await server.post("/v1/blocks", BLOCK);
+  await server.post("/v1/pipelines", PIPELINE);
+  server.write("hooks.json", JSON.stringify(OLD_WEBHOOKS));
+  await server.command("import", "webhook", "hooks.json");
 
   await converse(server);
   for (const branch of ["main", "coupon-rounding", "search-facets"]) await push(server, branch);

@@ -1,7 +1,7 @@
 // The real binary, in a folder of its own.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
 
 /** Only ever reached when something is wrong, so it can be generous. */
 export const PATIENCE_MS = Number(process.env.HOOKWRIGHT_TEST_PATIENCE_MS ?? 60_000);
@@ -71,6 +72,12 @@ export class Server {
       }
     });
     return this;
+  }
+
+  /** Runs a subcommand in the workspace's folder. */
+  command(...args) {
+    const env = { HOME: this.home, HOOKWRIGHT_URL: this.url, HOOKWRIGHT_TOKEN: this.token };
+    return promisify(execFile)(process.env.HOOKWRIGHT_BIN, args, { cwd: this.folder, env });
   }
 
   async stop() {

@@ -30,6 +30,7 @@ const stops = () => [
   ["session", `sessions/${ids.session}`, "rounded once"],
   ["hooks", "hooks", "no-force-push"],
   ["files", "hooks?tab=files", "branchs"],
+  ["imported", "hooks?tab=imported", "purge-cache"],
   ["hook", "hooks/deploy", "REGISTRY_TOKEN"],
   ["hook-in-file", "hooks/no-force-push", "anyFlag"],
   ["revisions", "hooks/deploy?tab=revisions", "Revision 2"],
@@ -46,6 +47,9 @@ const stops = () => [
   ["episodes", "memory?tab=episodes", "releases"],
   ["episode", "memory?tab=episodes&episode=releases", "production"],
   ["records", "memory?tab=records", "last-release"],
+  ["context", "memory?tab=context", "Budget"],
+  ["pipelines", "pipelines", "handbook"],
+  ["pipeline", "pipelines/handbook", "chunk_size"],
   ["upkeep", "upkeep", "rounded once"],
   ["sources", "sources", "Europe/Oslo"],
   ["schedule", "hooks/nightly-backup", "Next"],
@@ -86,7 +90,7 @@ for (const [look, options] of Object.entries(LOOKS)) {
 }
 
 test("a viewer sees no control that changes anything", async () => {
-  const harmless = /^(Copy.*|Pause|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
+  const harmless = /^(Copy.*|Pause|Preview|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
   await withTab(server, { token: await server.tokenFor("viewer") }, async (tab) => {
     for (const [name, address, text] of stops().filter((stop) => !stop[3])) {
       await visit(tab, address, text);

@@ -16,6 +16,7 @@ import {
   Radar,
   ShieldCheck,
   Webhook,
+  Workflow,
   Zap,
 } from "lucide-preact";
 import type { ComponentType } from "preact";
@@ -49,6 +50,7 @@ export const PAGES: Page[] = [
   { path: "approvals", title: "Approvals", group: "Automation", icon: ShieldCheck, key: "a", badge: PendingApprovals, load: () => import("../pages/approvals/Approvals") },
   { path: "blocks", title: "Blocks", group: "Automation", icon: Blocks, key: "b", load: () => import("../pages/blocks/Blocks") },
   { path: "memory", title: "Memory", group: "Knowledge", icon: Brain, key: "m", load: () => import("../pages/memory/Memory") },
+  { path: "pipelines", title: "Pipelines", group: "Knowledge", icon: Workflow, key: "p", load: () => import("../pages/pipelines/Pipelines") },
   { path: "upkeep", title: "Upkeep", group: "Knowledge", icon: MoonStar, key: "u", load: () => import("../pages/memory/Upkeep") },
   { path: "sources", title: "Sources", group: "Setup", icon: Radar, key: "f", load: () => import("../pages/sources/Sources") },
   { path: "endpoints", title: "Endpoints", group: "Setup", icon: Webhook, key: "n", load: () => import("../pages/endpoints/Endpoints") },

@@ -7,12 +7,14 @@ interface Props {
   /** The button's label while the item does not exist yet. */
   create: string | false;
   edited: boolean;
+  /** The draft cannot be saved as it is. */
+  blocked?: boolean;
   drop: () => void;
   save: () => Promise<unknown>;
 }
 
 /** Saves a draft, or shows why the server refused it. The draft is dropped only once it is saved. */
-export function SaveBar({ create, edited, drop, save }: Props) {
+export function SaveBar({ create, edited, blocked, drop, save }: Props) {
   const [error, setError] = useState<Error>();
   const { busy, run } = useAction(setError);
   async function saveAndDrop() {
@@ -30,7 +32,7 @@ export function SaveBar({ create, edited, drop, save }: Props) {
           label={create || "Save"}
           kind="primary"
           busy={busy}
-          disabled={!edited && !create}
+          disabled={blocked || (!edited && !create)}
           onClick={() => run(saveAndDrop)}
         />
       </div>

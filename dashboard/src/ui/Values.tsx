@@ -10,7 +10,7 @@ import type { Tone } from "./States";
 const WORDS: Record<Exclude<Tone, "plain">, string[]> = {
   good: ["allow", "succeeded", "accepted", "approved", "add", "new", "active", "open", "promoted"],
   bad: ["deny", "denied", "failed", "refused", "rejected", "reject", "delete", "removed", "broken", "trouble"],
-  warn: ["ask", "queued", "pending", "changed", "closed", "waiting"],
+  warn: ["ask", "queued", "pending", "changed", "closed", "waiting", "blocked"],
   info: ["running", "patched", "update"],
 };
 

@@ -1,18 +1,16 @@
-import { Check, ShieldCheck, X } from "lucide-preact";
-import { api, type Schema } from "../../api/client";
-import { useMe } from "../../api/me";
+import { ShieldCheck } from "lucide-preact";
+import type { Schema } from "../../api/client";
 import { useGet, usePage } from "../../api/queries";
 import type { PageProps } from "../../app/pages";
 import { capital } from "../../lib/format";
 import { here, param } from "../../lib/route";
-import { ActionButton, DialogButton } from "../../ui/Button";
 import { Diff, Json } from "../../ui/Code";
-import { Field, Form } from "../../ui/Form";
 import { Facts, Page, Section, Tabs } from "../../ui/Layout";
 import { Empty, Loaded, NoMatch, Notice } from "../../ui/States";
 import { List } from "../../ui/Table";
 import { HookLink, IdLink, Status, Time } from "../../ui/Values";
 import { BacktestResult } from "../hooks/Backtest";
+import { Decide } from "./Decide";
 import { titleOf } from "./pending";
 
 const STATUSES = ["pending", "approved", "rejected", "expired", "stale"] as const;
@@ -53,7 +51,6 @@ function Approval({ id }: { id: string }) {
   const params = { path: { id } };
   // Each read of a pending approval runs its backtest.
   const query = useGet("/v1/approvals/{id}", params, { pace: "rare" });
-  const { isAdmin } = useMe();
   return (
     <Loaded query={query}>
       {(approval) => (
@@ -61,28 +58,7 @@ function Approval({ id }: { id: string }) {
           <h2 class="panel-title">
             {titleOf(approval)} <Status is={approval.status} />
           </h2>
-          {isAdmin && approval.status === "pending" && (
-            <div class="row">
-              <ActionButton
-                label="Approve"
-                icon={Check}
-                kind="primary"
-                action={() => api.POST("/v1/approvals/{id}/approve", { params, body: {} }).then(() => "Approved.")}
-              />
-              <DialogButton label="Reject" icon={X}>
-                {(close) => (
-                  <Form
-                    submit="Reject"
-                    danger
-                    close={close}
-                    action={({ note }) => api.POST("/v1/approvals/{id}/reject", { params, body: { note } })}
-                  >
-                    <Field label="Reason" name="note" hint="Optional. The agent can read it." />
-                  </Form>
-                )}
-              </DialogButton>
-            </div>
-          )}
+          {approval.status === "pending" && <Decide id={id} />}
           {approval.status === "stale" && (
             <Notice tone="plain">The hook has changed since this was asked, so it can no longer be applied.</Notice>
           )}

@@ -4,7 +4,7 @@ import { capital } from "../../lib/format";
 
 export const usePending = () => useGet("/v1/approvals", { query: { status: "pending" } }, { pace: "slow" });
 
-export const titleOf = ({ summary }: Schema["Approval"]) => capital(summary.replaceAll("`", ""));
+export const titleOf = ({ summary }: Schema["Approval"]) => capital(summary.replace(/\n.*/s, "").replaceAll("`", ""));
 
 export function PendingApprovals() {
   const { items = [], next } = usePending().data ?? {};

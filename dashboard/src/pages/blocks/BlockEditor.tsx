@@ -6,6 +6,7 @@ import { stringify } from "yaml";
 import { answer, api, type Schema } from "../../api/client";
 import { useMe } from "../../api/me";
 import { remember } from "../../api/queries";
+import { Conflict } from "../../editor/Conflict";
 import { useDraft } from "../../editor/draft";
 import { Editor } from "../../editor/Editor";
 import { SaveBar } from "../../editor/SaveBar";
@@ -14,6 +15,9 @@ import { Button, DialogButton } from "../../ui/Button";
 import { Segments } from "../../ui/Filters";
 import { Field, Form } from "../../ui/Form";
 import { Notice } from "../../ui/States";
+
+/** Text by path. */
+type Files = Record<string, string>;
 
 const MANIFEST = "actionblock.yaml";
 
@@ -40,9 +44,11 @@ const languageOf = (path: string) =>
 
 export function BlockEditor({ block }: { block?: Schema["Block"] }) {
   const editable = useMe().isAdmin && (!block || block.source === "api");
-  const stored: Record<string, string> = block ? { [MANIFEST]: stringify(block.manifest), ...block.files } : STARTER;
-  const [draft, setDraft] = useDraft<Record<string, string>>();
-  const all = draft ?? stored;
+  const stored: Files = block ? { [MANIFEST]: stringify(block.manifest), ...block.files } : STARTER;
+  const [draft, keepDraft] = useDraft<{ files: Files; base: string }>();
+  const current = stringify(stored, { sortMapEntries: true, lineWidth: 0 });
+  const { files: all, base } = draft ?? { files: stored, base: current };
+  const setDraft = (files: Files) => keepDraft({ files, base });
   const [chosen, setChosen] = useState(MANIFEST);
   const path = chosen in all ? chosen : MANIFEST;
 
@@ -106,11 +112,20 @@ export function BlockEditor({ block }: { block?: Schema["Block"] }) {
         language={languageOf(path)}
         onChange={editable ? (text) => setDraft({ ...all, [path]: text }) : undefined}
       />
+      {base !== current && (
+        <Conflict
+          happened="Someone saved this block"
+          before={base}
+          after={current}
+          keep={() => keepDraft({ files: all, base: current })}
+        />
+      )}
       {editable && (
         <SaveBar
           create={!block && "Create block"}
           edited={Boolean(draft)}
-          drop={() => setDraft(undefined)}
+          blocked={base !== current}
+          drop={() => keepDraft(undefined)}
           save={save}
         />
       )}

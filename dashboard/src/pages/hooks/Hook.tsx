@@ -6,6 +6,7 @@ import { DeleteButton, DialogButton } from "../../ui/Button";
 import { Diff } from "../../ui/Code";
 import { Form, type Values } from "../../ui/Form";
 import { Facts, Page, Section, TabbedViews } from "../../ui/Layout";
+import { Sentence } from "../../ui/Sentence";
 import { Loaded } from "../../ui/States";
 import { Tag, Time } from "../../ui/Values";
 import { RunLines } from "../runs/RunLines";
@@ -29,7 +30,12 @@ export function Hook({ name }: { name: string }) {
     </>
   );
   return (
-    <Page title={title} about={hook?.description} back="Hooks" actions={hook && <Actions hook={hook} />}>
+    <Page
+      title={title}
+      about={hook?.description && <Sentence text={hook.description} />}
+      back="Hooks"
+      actions={hook && <Actions hook={hook} />}
+    >
       <Loaded query={query}>
         {(hook) => (
           <TabbedViews

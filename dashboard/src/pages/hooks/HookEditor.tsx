@@ -5,12 +5,12 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { answer, api, asYaml, problemOf, type Schema, workspace } from "../../api/client";
 import { useMe } from "../../api/me";
 import { remember, useGet } from "../../api/queries";
+import { Conflict } from "../../editor/Conflict";
 import { completeFrom, type JsonSchema } from "../../editor/complete";
 import { useDraft } from "../../editor/draft";
 import { Editor } from "../../editor/Editor";
 import { go, link, param } from "../../lib/route";
 import { ActionButton, Button } from "../../ui/Button";
-import { Changes } from "../../ui/Changes";
 import { Faults, Notice } from "../../ui/States";
 import { useCatalog } from "../events/catalog";
 import { useCanChange } from "./parts";
@@ -117,16 +117,12 @@ export function HookEditor({ hook, initial, aside }: Props) {
           warnings={checked?.warnings}
         />
         {conflict && (
-          <section class="stack tight" aria-label="Conflict">
-            <Notice
-              tone="warn"
-              action={<Button label="Keep my version" onClick={() => setDraft({ text, base: hook })} />}
-            >
-              {hook.updatedBy} saved revision {hook.revision} while you were editing. Work their change, shown below,
-              into yours and keep your version, or discard yours.
-            </Notice>
-            <Changes before={base.yaml} after={hook.yaml} />
-          </section>
+          <Conflict
+            happened={`${hook.updatedBy} saved revision ${hook.revision}`}
+            before={base.yaml}
+            after={hook.yaml}
+            keep={() => setDraft({ text, base: hook })}
+          />
         )}
         {checked?.faults && (
           <Notice tone="bad">

@@ -13,6 +13,7 @@ import { Table, TwoLines } from "../../ui/Table";
 import { Tag } from "../../ui/Values";
 import { Files, needsReview } from "./Files";
 import { Hook } from "./Hook";
+import { Imported, importedOf } from "./Imported";
 import { NewHook } from "./NewHook";
 import { Health, HookSwitch, typesOf } from "./parts";
 import { useFiles, useHooks } from "./useHooks";
@@ -27,7 +28,9 @@ function HooksAndFiles() {
   const hooks = useHooks();
   const files = useFiles();
   const waiting = files.data?.items.filter(needsReview).length;
+  const imported = importedOf(hooks.data?.items);
   const onFiles = param("tab") === "files";
+  const onImported = param("tab") === "imported" && imported.length > 0;
   const filesHref = link("hooks", "", { tab: "files" });
   return (
     <Page
@@ -38,8 +41,18 @@ function HooksAndFiles() {
       <Tabs
         label="Views"
         tabs={[
-          { title: "Hooks", href: link("hooks"), current: !onFiles, count: hooks.data?.items.length },
+          { title: "Hooks", href: link("hooks"), current: !onFiles && !onImported, count: hooks.data?.items.length },
           { title: "Files", href: filesHref, current: onFiles, count: files.data?.items.length },
+          ...(imported.length
+            ? [
+                {
+                  title: "Imported",
+                  href: link("hooks", "", { tab: "imported" }),
+                  current: onImported,
+                  count: imported.length,
+                },
+              ]
+            : []),
         ]}
       />
       {!onFiles && Boolean(waiting) && (
@@ -49,6 +62,8 @@ function HooksAndFiles() {
       )}
       {onFiles ? (
         <Loaded query={files}>{({ items }) => <Files files={items} />}</Loaded>
+      ) : onImported ? (
+        <Imported entries={imported} />
       ) : (
         <Loaded query={hooks}>{({ items }) => <HookTable hooks={items} />}</Loaded>
       )}
@@ -90,7 +105,12 @@ function HookTable({ hooks }: { hooks: Schema["StoredHook"][] }) {
           id={(hook) => `${hook.workspace}/${hook.name}`}
           href={(hook) => link("hooks", hook.name)}
           columns={[
-            { title: "Name", cell: (hook) => <TwoLines first={hook.name} second={hook.description ?? hook.file} /> },
+            {
+              title: "Name",
+              cell: (hook) => (
+                <TwoLines first={hook.name} second={hook.description?.replaceAll("`", "") ?? hook.file} />
+              ),
+            },
             {
               title: "Event and action",
               width: 14,

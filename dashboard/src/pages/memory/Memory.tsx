@@ -2,6 +2,7 @@ import { useGet } from "../../api/queries";
 import type { PageProps } from "../../app/pages";
 import { param } from "../../lib/route";
 import { Page, TabbedViews } from "../../ui/Layout";
+import { Context } from "./Context";
 import { Decisions } from "./Decisions";
 import { Graphs } from "./Graphs";
 import { NewNote, NotePanel } from "./NotePanel";
@@ -27,6 +28,7 @@ export default function Memory({ item }: PageProps) {
           Graph: <Graphs overview={overview} />,
           Episodes: <Episodes />,
           Records: <Records />,
+          Context: <Context />,
         }}
       />
     </Page>

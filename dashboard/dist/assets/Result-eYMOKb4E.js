@@ -1,1 +1,0 @@
-import{B as e,Nt as t}from"./index-2hV5_P2s.js";import{o as n,s as r}from"./Values-BwOzTdIz.js";function i({event:i}){return i.decision===`none`?i.chain?.some(e=>e.outcome===`failed`)?t(n,{is:`failed`}):i.originalData?t(n,{is:`patched`}):i.runs.length?t(r,{children:e(i.runs.length,`run`)}):i.context?t(r,{children:`context`}):null:t(n,{is:i.decision})}export{i as t};

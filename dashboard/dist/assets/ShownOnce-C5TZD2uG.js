@@ -1,1 +1,0 @@
-import{Nt as e,P as i,h as n,zt as r}from"./index-2hV5_P2s.js";import{t}from"./Code-Dbeo-wfO.js";function a({what:a,value:o,close:s}){return e(r,{children:[e(i,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),e(t,{text:o}),e(`div`,{class:`row end`,children:e(n,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};
