@@ -8,10 +8,11 @@ scenario(
   async ({ page, server, open, see, row, button, panel, submit }) => {
     await server.post("/v1/memory/notes", { name: "deploys", text: "Deploys go out from main." });
     await open("memory");
-    await submit("New note", { Text: "Prices are whole cents.", Name: "prices" });
-    await submit("Edit", { Text: "Prices are decimal strings." });
+    await submit("New note", { Text: "Prices are whole cents.", Name: "prices", Description: "About money" });
+    await submit("Edit", { Text: "Prices are decimal strings.", Description: "" });
     await see("-Prices are whole cents.", panel);
     await page.getByRole("dialog").waitFor({ state: "detached" });
+    assert.ok(!(await server.get("/v1/memory/notes/prices")).description);
     await button("Undo", panel).click();
     await until(
       "the old text",

@@ -43,6 +43,7 @@ const stops = () => [
   ["note", `memory/${ids.note}`, "+Discounts"],
   ["decisions", "memory?tab=decisions", "+Keep pull requests"],
   ["vectors", "memory?tab=vectors&q=discount", "Round the discount"],
+  ["collection", "memory?tab=vectors", "Add search facets"],
   ["graph", "memory?tab=graph", "roundCents"],
   ["episodes", "memory?tab=episodes", "releases"],
   ["episode", "memory?tab=episodes&episode=releases", "production"],
@@ -90,7 +91,7 @@ for (const [look, options] of Object.entries(LOOKS)) {
 }
 
 test("a viewer sees no control that changes anything", async () => {
-  const harmless = /^(Copy.*|Pause|Preview|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
+  const harmless = /^(Copy.*|Pause|Preview|Show .*|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
   await withTab(server, { token: await server.tokenFor("viewer") }, async (tab) => {
     for (const [name, address, text] of stops().filter((stop) => !stop[3])) {
       await visit(tab, address, text);

@@ -39,10 +39,11 @@ export function Json({ value }: { value: unknown }) {
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk" };
 
-/** A unified diff. Its lines are never shortened, since people approve what they read here. */
+/** A unified diff, with no position when it starts at the top. Its lines are never shortened, since people approve what they read here. */
 export function Diff({ text }: { text: string }) {
   const lines = text
     .slice(Math.max(text.search(/^@@/m), 0))
+    .replace(/^@@ -[01]\b.*\n/, "")
     .trimEnd()
     .split("\n");
   if (!text.trim()) return <p class="muted">No difference.</p>;

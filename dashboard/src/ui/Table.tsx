@@ -27,7 +27,7 @@ function cellOf<T>({ cell, time }: Column<T>, row: T) {
 }
 
 function widthOf<T>({ width, time }: Column<T>) {
-  const rem = time ? (timeStyle.value === "relative" ? 6.5 : 9) : width;
+  const rem = time ? (timeStyle.value === "relative" ? 6 : 9) : width;
   return rem && `${rem}rem`;
 }
 

@@ -74,7 +74,11 @@ export function BlockEditor({ block }: { block?: Schema["Block"] }) {
     <div class="stack">
       {block && block.source !== "api" && (
         <Notice tone="plain">
-          {block.path ? `This block is edited in its folder, ${block.path}.` : "This block is built in or global."}
+          {block.path
+            ? `This block is edited in its folder, ${block.path}.`
+            : block.source === "builtin"
+              ? "This block is built in."
+              : "This block is edited in its folder."}
         </Notice>
       )}
       {block && block.shadows.length > 0 && (

@@ -5,10 +5,11 @@ import { useGet, usePage } from "../../api/queries";
 import type { PageProps } from "../../app/pages";
 import { go, link, NEW } from "../../lib/route";
 import { DeleteButton, LinkButton } from "../../ui/Button";
-import { Page } from "../../ui/Layout";
+import { Page, Section } from "../../ui/Layout";
 import { Empty, Loaded } from "../../ui/States";
 import { List, TwoLines } from "../../ui/Table";
 import { Tag } from "../../ui/Values";
+import { RunLines } from "../runs/RunLines";
 import { BlockEditor } from "./BlockEditor";
 import { RunBlock } from "./RunBlock";
 
@@ -72,9 +73,14 @@ function Block({ name }: { name: string }) {
     <Page title={title} about={query.data?.description} back="Blocks" actions={remove}>
       <Loaded query={query}>
         {(block) => (
-          <div class={isAdmin ? "columns" : undefined}>
+          <div class="columns">
             <BlockEditor block={block} />
-            {isAdmin && <RunBlock block={block} />}
+            <div class="stack">
+              {isAdmin && <RunBlock block={block} />}
+              <Section title="Latest direct runs">
+                <RunLines filter={{ hook: `block:${name}` }} limit={5} />
+              </Section>
+            </div>
           </div>
         )}
       </Loaded>

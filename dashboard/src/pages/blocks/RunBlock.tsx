@@ -5,6 +5,7 @@ import { parseJson } from "../../lib/format";
 import { Json } from "../../ui/Code";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Section } from "../../ui/Layout";
+import { Sentence } from "../../ui/Sentence";
 import { Notice } from "../../ui/States";
 import { IdLink, Status } from "../../ui/Values";
 
@@ -77,7 +78,13 @@ export function RunBlock({ block }: { block: Schema["Block"] }) {
       </div>
       {ran && (
         <Section title="Result" aside={[<Status key="status" is={ran.status} />, <IdLink key="run" id={ran.runId} />]}>
-          {ran.error ? <Notice tone="bad">{ran.error}</Notice> : <Json value={ran.result} />}
+          {ran.error ? (
+            <Notice tone="bad">
+              <Sentence text={ran.error} />
+            </Notice>
+          ) : (
+            <Json value={ran.result} />
+          )}
         </Section>
       )}
     </div>

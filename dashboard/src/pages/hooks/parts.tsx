@@ -1,7 +1,8 @@
 import { api, type Schema } from "../../api/client";
 import { useMe } from "../../api/me";
 import { compact } from "../../lib/format";
-import { Switch } from "../../ui/Button";
+import { link, NEW } from "../../lib/route";
+import { LinkButton, Switch } from "../../ui/Button";
 import { Tag, toneOf } from "../../ui/Values";
 
 type Hook = Schema["StoredHook"];
@@ -38,4 +39,9 @@ export function Health({ health }: { health: Schema["Health"] }) {
       ))}
     </>
   );
+}
+
+/** For an empty page that a hook would fill. */
+export function FromTemplate({ name }: { name: string }) {
+  return useMe().isAdmin ? <LinkButton label="Add that hook" href={link("hooks", NEW, { template: name })} /> : null;
 }

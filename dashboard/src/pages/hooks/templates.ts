@@ -66,6 +66,24 @@ export const TEMPLATES = [
     when: { type: "git.tag" },
     then: { type: "callHttp", url: "https://example.com/releases", body: { tag: "{{ event.data.tag }}" } },
   }),
+  template("Remind an agent", {
+    name: "recall-notes",
+    description: "Add the notes that match each prompt",
+    when: { type: "input.pre_submit" },
+    then: { type: "addContext", memory: { query: "{{ event.data.message }}", maxTokens: 800 } },
+  }),
+  template("Map the code", {
+    name: "map-the-code",
+    description: "Keep a graph of the code current as files change",
+    when: { type: "file.*", patterns: ["**/*.{ts,tsx,js,jsx}"] },
+    then: { type: "runActionBlock", actionBlockId: "ts-entity-extractor" },
+  }),
+  template("Search commits by meaning", {
+    name: "embed-commits",
+    description: "Embed the changes of each local commit",
+    when: { type: "git.commit" },
+    then: { type: "runActionBlock", actionBlockId: "diff-embedder" },
+  }),
   template("Start from nothing", {
     name: "my-hook",
     description: "Run a command for an event of your own",

@@ -12,8 +12,16 @@ interface Props {
 
 type Placed = Schema["GraphNode"] & { x: number; y: number };
 
-const COLOURS = ["accent", "good", "warn", "violet", "teal", "bad", "muted"];
+const COLOURS = ["accent", "good", "warn", "violet", "bad", "teal", "muted"];
 const RADIUS = 7;
+
+/** A kind keeps its colour from one view to the next. */
+const kindsSeen: string[] = [];
+
+function toneOf(kind: string) {
+  if (!kindsSeen.includes(kind)) kindsSeen.push(kind);
+  return { "--tone": `var(--${COLOURS[kindsSeen.indexOf(kind) % COLOURS.length]})` };
+}
 
 /** Settles a force layout before the first paint, so nothing moves under the pointer. */
 function layOut(nodes: Props["nodes"], edges: Props["edges"]) {
@@ -24,11 +32,11 @@ function layOut(nodes: Props["nodes"], edges: Props["edges"]) {
     return source && target && source !== target ? [{ source, target, kind }] : [];
   });
   forceSimulation(placed)
-    .force("link", forceLink(links).distance(100))
+    .force("link", forceLink(links).distance(nodes.length > 20 ? 100 : 150))
     .force("charge", forceManyBody().strength(-420))
     .force("collide", forceCollide(42))
-    .force("x", forceX().strength(0.04))
-    .force("y", forceY().strength(0.16))
+    .force("x", forceX().strength(0.06))
+    .force("y", forceY().strength(0.15))
     .stop()
     .tick(300);
   const extent = (axis: "x" | "y", margin: number, least: number) => {
@@ -43,7 +51,6 @@ function layOut(nodes: Props["nodes"], edges: Props["edges"]) {
 export function Drawing({ nodes, edges, centre, href }: Props) {
   const { placed, links, viewBox } = useMemo(() => layOut(nodes, edges), [nodes, edges]);
   const kinds = [...new Set(nodes.map(({ kind }) => kind))].sort();
-  const toneOf = (kind: string) => ({ "--tone": `var(--${COLOURS[kinds.indexOf(kind) % COLOURS.length]})` });
   return (
     <div class="graph">
       <ul class="row" aria-label="Kinds">

@@ -8,10 +8,11 @@ import { Json } from "../../ui/Code";
 import { Segments, TextFilter } from "../../ui/Filters";
 import { Section } from "../../ui/Layout";
 import { Empty, Loaded, NoMatch } from "../../ui/States";
+import { FromTemplate } from "../hooks/parts";
 import { Drawing } from "./Drawing";
 
 /** More than this cannot be read at a glance. */
-const MOST_NODES = 80;
+const MOST_NODES = 60;
 
 export function Graphs({ overview }: { overview: UseQueryResult<Schema["MemoryOverview"]> }) {
   return (
@@ -21,7 +22,7 @@ export function Graphs({ overview }: { overview: UseQueryResult<Schema["MemoryOv
         if (!current) {
           return (
             <div class="card">
-              <Empty icon={Waypoints} title="No graph yet">
+              <Empty icon={Waypoints} title="No graph yet" action={<FromTemplate name="map-the-code" />}>
                 A hook on <code>file.updated</code> that runs the <code>ts-entity-extractor</code> block maps your code
                 as you edit it.
               </Empty>
@@ -63,24 +64,26 @@ function Graph({ summary: { name, nodes: total } }: { summary: Schema["GraphSumm
       {({ nodes, edges }) => {
         const centre = nodes.find(({ id }) => id === around);
         return (
-          <>
-            <div class="card">
-              {nodes.length ? (
-                <Drawing nodes={nodes} edges={edges} centre={around} href={(id) => here({ around: id, q: null })} />
-              ) : (
-                <NoMatch what="nodes" clear={whole} />
-              )}
+          <div class={centre ? "columns with-aside" : undefined}>
+            <div class="stack">
+              <div class="card">
+                {nodes.length ? (
+                  <Drawing nodes={nodes} edges={edges} centre={around} href={(id) => here({ around: id, q: null })} />
+                ) : (
+                  <NoMatch what="nodes" clear={whole} />
+                )}
+              </div>
+              <p class="hint">
+                {nodes.length} of {count(total, "node")}.{" "}
+                {around ? <a href={whole}>Show the whole graph</a> : "Choose one to see its neighbours."}
+              </p>
             </div>
-            <p class="hint">
-              {nodes.length} of {count(total, "node")}.{" "}
-              {around ? <a href={whole}>Show the whole graph</a> : "Choose one to see its neighbours."}
-            </p>
             {centre && (
               <Section title={`${centre.kind} ${centre.name}`}>
                 <Json value={{ id: centre.id, ...centre.attributes }} />
               </Section>
             )}
-          </>
+          </div>
         );
       }}
     </Loaded>

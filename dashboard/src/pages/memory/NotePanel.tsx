@@ -23,7 +23,8 @@ export function NewNote() {
 
 function NoteForm({ note, close }: { note?: Schema["Note"]; close: () => void }) {
   async function save({ text = "", name, description, type }: Values) {
-    const body = { text, name, description, type };
+    // A description that is left out stays as it was.
+    const body = { text, name, description: description ?? (note?.description ? "" : undefined), type };
     const decision = await answer(
       note
         ? api.PUT("/v1/memory/notes/{id}", { params: { path: { id: note.id } }, body })
@@ -62,7 +63,7 @@ export function NotePanel({ id }: { id: string }) {
               </DialogButton>
               <DeleteButton
                 name={note.name}
-                action={() => api.DELETE("/v1/memory/notes/{id}", { params }).then(() => go(here({}, "")))}
+                action={() => api.DELETE("/v1/memory/notes/{id}", { params }).then(() => go(here({ q: null }, "")))}
               >
                 You can bring it back from the Decisions tab.
               </DeleteButton>

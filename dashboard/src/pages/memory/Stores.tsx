@@ -1,6 +1,8 @@
+import { Maximize2 } from "lucide-preact";
 import { useGet, usePage } from "../../api/queries";
 import { clip, number } from "../../lib/format";
 import { here, link, param } from "../../lib/route";
+import { DialogButton } from "../../ui/Button";
 import { Json } from "../../ui/Code";
 import { TextFilter } from "../../ui/Filters";
 import { Section } from "../../ui/Layout";
@@ -31,6 +33,16 @@ export function Records() {
             cell: (record) => <span class="muted">{`${record.store} / ${record.namespace}`}</span>,
           },
           { title: "Changed", from: "medium", time: (record) => record.updatedAt },
+          {
+            title: "Whole value",
+            width: 3,
+            controls: true,
+            cell: ({ key, value }) => (
+              <DialogButton label={`Show ${key}`} title={key} icon={Maximize2} kind="icon">
+                {() => <Json value={value} />}
+              </DialogButton>
+            ),
+          },
         ]}
       />
     </>

@@ -88,18 +88,23 @@ function Candidates() {
         },
         { title: "Session", width: 9, from: "wide", cell: (item) => <SessionLink id={item.session} /> },
         {
-          title: "State",
+          title: "Outcome",
           width: 5.5,
-          cell: (item) =>
-            item.decisionId ? (
-              <a href={link("memory", "", { tab: "decisions", origin: "extractor" })}>decided</a>
-            ) : (
-              <Status is="waiting" />
-            ),
+          cell: (item) => (item.decisionId ? <Outcome id={item.decisionId} /> : <Status is="waiting" />),
         },
         { title: "Staged", from: "medium", time: (item) => item.stagedAt },
       ]}
     />
+  );
+}
+
+function Outcome({ id }: { id: string }) {
+  const decision = useGet("/v1/memory/decisions/{id}", { path: { id } }, { pace: "still" }).data;
+  if (!decision) return null;
+  return (
+    <a href={link("memory", "", { tab: "decisions", origin: "extractor", op: decision.op })} title={decision.reason}>
+      <Status is={decision.op} />
+    </a>
   );
 }
 

@@ -1,12 +1,14 @@
 import { type UseQueryResult, useQuery } from "@tanstack/preact-query";
 import { ScanSearch } from "lucide-preact";
 import { answer, api, type Schema, workspace } from "../../api/client";
+import { useGet } from "../../api/queries";
 import { clip, count, number } from "../../lib/format";
-import { here, route } from "../../lib/route";
+import { here, param, route } from "../../lib/route";
 import { Code } from "../../ui/Code";
 import { TextFilter } from "../../ui/Filters";
 import { Empty, Loaded, Notice } from "../../ui/States";
-import { Table } from "../../ui/Table";
+import { List, Table } from "../../ui/Table";
+import { FromTemplate } from "../hooks/parts";
 
 export function Vectors({ overview }: { overview: UseQueryResult<Schema["MemoryOverview"]> }) {
   const { collection, q } = route.value.params;
@@ -17,7 +19,7 @@ export function Vectors({ overview }: { overview: UseQueryResult<Schema["MemoryO
         if (!current) {
           return (
             <div class="card">
-              <Empty icon={ScanSearch} title="No vectors yet">
+              <Empty icon={ScanSearch} title="No vectors yet" action={<FromTemplate name="embed-commits" />}>
                 A hook on <code>git.commit</code> that runs the <code>diff-embedder</code> block makes your history
                 searchable by meaning.
               </Empty>
@@ -30,7 +32,7 @@ export function Vectors({ overview }: { overview: UseQueryResult<Schema["MemoryO
               label="Collections"
               rows={collections}
               id={({ name }) => name}
-              href={({ name }) => here({ collection: name })}
+              href={({ name }) => here({ collection: name, after: null })}
               current={current.name}
               columns={[
                 { title: "Collection", cell: ({ name }) => name },
@@ -43,11 +45,27 @@ export function Vectors({ overview }: { overview: UseQueryResult<Schema["MemoryO
               <TextFilter label="Search by meaning" name="q" />
             </search>
             {embeddingProgress && <Notice tone="info">Fetching the embedding model: {embeddingProgress}</Notice>}
-            {q && <Matches collection={current.name} text={q} />}
+            {q ? <Matches collection={current.name} text={q} /> : <Stored collection={current.name} />}
           </>
         );
       }}
     </Loaded>
+  );
+}
+
+function Stored({ collection }: { collection: string }) {
+  const params = { path: { collection }, query: { limit: 50, after: param("after") } };
+  return (
+    <List
+      label="Items"
+      query={useGet("/v1/memory/vectors/{collection}/items", params, { pace: "rare" })}
+      id={({ id }) => id}
+      empty={<Empty title="This collection is empty" />}
+      columns={[
+        { title: "Text", cell: ({ text }) => clip(text ?? "", 300) },
+        { title: "Id", width: 20, from: "wide", cell: ({ id }) => <code class="muted">{id}</code> },
+      ]}
+    />
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { link } from "../../lib/route";
+import { Sentence } from "../../ui/Sentence";
 import { Loaded } from "../../ui/States";
 import { Elapsed, Status, Time } from "../../ui/Values";
 
@@ -22,7 +23,7 @@ export function RunLines({ filter, limit = 100 }: { filter: { event?: string; ho
                 <a class="cut" href={link("runs", run.id)}>
                   {filter.hook ? run.eventType : run.hook}
                 </a>
-                <span class="grow cut muted">{run.error}</span>
+                <span class="grow cut muted">{run.error && <Sentence text={run.error} />}</span>
                 <span class="aside">{filter.hook ? <Time at={run.createdAt} /> : <Took run={run} />}</span>
               </li>
             ))}

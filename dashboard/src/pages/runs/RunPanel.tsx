@@ -59,7 +59,7 @@ function Details({ run }: { run: Schema["Run"] }) {
           Id: <Copyable text={run.id} label="the id" />,
           Hook: (
             <>
-              <HookLink name={run.hook} /> <span class="muted">at revision {run.revision}</span>
+              <HookLink name={run.hook} /> {run.revision > 0 && <span class="muted">at revision {run.revision}</span>}
             </>
           ),
           Event: (

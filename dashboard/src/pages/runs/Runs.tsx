@@ -10,6 +10,7 @@ import { TextFilter } from "../../ui/Filters";
 import { Field, Form, type Values } from "../../ui/Form";
 import { Page, Tabs } from "../../ui/Layout";
 import { isPaused, PauseButton } from "../../ui/Pause";
+import { Sentence } from "../../ui/Sentence";
 import { Empty, NoMatch } from "../../ui/States";
 import { List } from "../../ui/Table";
 import { Status } from "../../ui/Values";
@@ -66,8 +67,12 @@ export default function Runs({ item }: PageProps) {
         columns={[
           { title: "Hook", cell: (run) => run.hook },
           { title: "Status", width: 6.25, cell: (run) => <Status is={run.status} /> },
-          { title: "Event", width: 11, from: "wide", cell: (run) => <span class="muted">{run.eventType}</span> },
-          { title: "Error", from: "wide", cell: (run) => <span class="muted">{run.error}</span> },
+          { title: "Event", width: 13, from: "wide", cell: (run) => <span class="muted">{run.eventType}</span> },
+          {
+            title: "Error",
+            from: "wide",
+            cell: (run) => <span class="muted">{run.error && <Sentence text={run.error} />}</span>,
+          },
           { title: "Attempts", width: 5.5, from: "wide", cell: (run) => run.attempt || "" },
           { title: "Took", width: 6, from: "medium", cell: (run) => <Took run={run} /> },
           { title: "Queued", time: (run) => run.createdAt },

@@ -6,15 +6,21 @@ import { Page } from "../../ui/Layout";
 import { isPaused, PauseButton } from "../../ui/Pause";
 import { Empty, Loaded } from "../../ui/States";
 import { Pager } from "../../ui/Table";
-import { HookLink, Tag, Time, toneOf } from "../../ui/Values";
+import { Copyable, HookLink, Tag, Time, toneOf } from "../../ui/Values";
 import { Result } from "../events/Result";
 import { summarise } from "../events/summary";
 
 export function Session({ id }: { id: string }) {
   const query = { session: id, limit: 200, after: param("after") };
   const events = useGet("/v1/events", { query }, { pace: isPaused() ? "still" : "live" });
+  const prompt = events.data?.items.findLast(({ type }) => type === "input.pre_submit");
   return (
-    <Page title={id} back="Sessions" actions={<PauseButton />}>
+    <Page
+      title={clip(textAt(prompt?.data, "message") || "Session", 120)}
+      about={<Copyable text={id} label="the id" />}
+      back="Sessions"
+      actions={<PauseButton />}
+    >
       <Loaded query={events}>
         {({ items, next }) => {
           const [last, first] = [items[0], items.at(-1)];

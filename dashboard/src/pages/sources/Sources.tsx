@@ -53,6 +53,13 @@ function Source({ source }: { source: Schema["SourceStatus"] }) {
           <Sentence text={source.problem} />
         </Notice>
       )}
+      {source.state === "standby" && !source.problem && (
+        <p class="muted">
+          {source.kind === "git"
+            ? "The folder is not a git repository yet, or another node watches it."
+            : "Another node is doing this."}
+        </p>
+      )}
       <Facts
         facts={{
           For: source.hooks.map((name, index) => [index > 0 && ", ", <HookLink key={name} name={name} />]),
