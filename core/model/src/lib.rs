@@ -6,6 +6,7 @@ pub mod api;
 pub mod block;
 pub mod catalog;
 pub mod declarations;
+pub mod decode;
 pub mod error;
 pub mod event;
 pub mod guards;

@@ -25,3 +25,14 @@ pub fn literal(text: &str) -> String {
         text.to_owned()
     }
 }
+
+/// The start and the end of a text, in about `bytes` bytes, with the gap marked.
+pub fn abridge(text: &str, bytes: usize) -> std::borrow::Cow<'_, str> {
+    const MARK: usize = 40;
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let half = bytes.saturating_sub(MARK) / 2;
+    let (start, end) = (clip(text, half), tail(text, half));
+    format!("{start}\n[... {} bytes omitted ...]\n{end}", text.len() - start.len() - end.len()).into()
+}
