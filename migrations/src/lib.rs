@@ -2,6 +2,7 @@
 
 mod m0001_core;
 mod m0002_memory;
+mod m0003_threads;
 
 pub use sea_orm_migration::MigratorTrait;
 use sea_orm_migration::{prelude::*, sea_orm::DbBackend};
@@ -13,6 +14,7 @@ impl MigratorTrait for Migrator {
         [
             m0001_core::SCRIPT, //
             m0002_memory::SCRIPT,
+            m0003_threads::SCRIPT,
         ]
         .into_iter()
         .map(|script| Box::new(script) as Box<dyn MigrationTrait>)

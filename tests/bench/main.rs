@@ -3,6 +3,7 @@
 //! docs/performance.md describes the rows. `BENCH_SECONDS` and `BENCH_ROUNDS` shorten a run while tuning.
 
 mod adapter;
+mod agent_loop;
 mod guards;
 mod idle;
 mod lists;
@@ -28,6 +29,7 @@ const ROWS: &[(&str, fn())] = &[
     ("12", vectors::exact_top_ten),
     ("13", pushes::memory),
     ("14", idle::large_workspace),
+    ("loop", agent_loop::own_cost),
 ];
 
 /// The most memory that a server has used in each row so far, in MB.

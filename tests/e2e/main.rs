@@ -26,6 +26,7 @@ mod nodes;
 mod openapi;
 mod operating;
 mod outgoing;
+mod own_agents;
 mod packaging;
 mod queue;
 mod readme;

@@ -16,6 +16,7 @@ mod hooks;
 mod import;
 mod login;
 mod memory;
+mod own_agents;
 mod pipelines;
 mod runs;
 pub mod sources;
@@ -83,6 +84,9 @@ enum Command {
     /// Move in from another tool
     #[command(subcommand)]
     Import(import::Import),
+    /// Define and run Hookwright's own agents, and read their threads
+    #[command(subcommand)]
+    Agents(own_agents::Agents),
     /// Write, list and run action blocks
     #[command(subcommand)]
     Blocks(blocks::Blocks),
@@ -157,6 +161,7 @@ impl Command {
             Self::Runs(command) => command.run(context),
             Self::Endpoints(command) => command.run(context),
             Self::Import(command) => command.run(context),
+            Self::Agents(command) => command.run(context),
             Self::Blocks(command) => command.run(context),
             Self::Exec(command) => command.run(context),
             Self::Gateways(command) => command.run(context),

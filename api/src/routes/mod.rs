@@ -2,6 +2,7 @@
 
 mod access;
 mod adapters;
+mod agents;
 mod approvals;
 mod backup;
 mod blocks;
@@ -50,6 +51,7 @@ pub fn everything(config: &mut ServiceConfig) {
         .configure(files::routes)
         .configure(endpoints::routes)
         .configure(blocks::routes)
+        .configure(agents::routes)
         .configure(gateways::routes)
         .configure(memory::routes)
         .configure(pipelines::routes)

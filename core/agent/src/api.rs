@@ -1,12 +1,15 @@
 //! The bodies of the API for agents and their threads.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use hookwright_llm::{Message, Tool, ToolCall};
 use hookwright_model::{Span, Time, api::RunStatus};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
-use utoipa::{IntoParams, ToSchema};
+use serde_json::{Map, Value};
+use utoipa::{
+    IntoParams, PartialSchema, ToSchema,
+    openapi::{RefOr, Schema},
+};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
@@ -85,21 +88,40 @@ impl std::fmt::Display for Slot {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StoredAgent {
-    pub name: String,
-    pub description: String,
+    #[serde(flatten)]
+    #[schema(value_type = AgentKeys)]
+    pub definition: AgentDefinition,
     /// `*` for a global one.
     pub workspace: String,
     /// The file that declares it. Null if it was made through the API.
     pub file: Option<String>,
-    pub definition: AgentDefinition,
+}
+
+/// The schema of [`AgentDefinition`] without its ban on other keys, so that it can be extended.
+struct AgentKeys;
+
+impl PartialSchema for AgentKeys {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = AgentDefinition::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            object.additional_properties = None;
+            object.required = object.properties.keys().cloned().collect();
+        }
+        schema
+    }
+}
+
+impl ToSchema for AgentKeys {
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        AgentDefinition::schemas(schemas);
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 #[schema(examples(json!({"instruction": "What does @README.md promise?"})))]
 pub struct AgentRequest {
-    /// What the agent is asked.
-    #[serde(alias = "userMessage", alias = "message", alias = "prompt", alias = "input")]
+    /// What the agent is asked. Also accepted as `userMessage`, `message`, `prompt`, `input` or `task`.
     pub instruction: String,
     /// The thread to go on with. Defaults to a new one.
     pub thread_id: Option<String>,

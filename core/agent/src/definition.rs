@@ -19,15 +19,19 @@ pub struct Checks {
     pub script: fn(&str) -> Result<(), String>,
 }
 
-/// Reads a file of JSON or YAML.
+/// Reads JSON or YAML. An empty key counts as absent, as do those that the server adds to a stored agent.
 pub fn parse(text: &str, default_name: &str, checks: &Checks) -> Result<AgentDefinition> {
     let mut documents = Documents::read(text).map_err(|fault| Error::fields(Code::ValidationFailed, vec![fault]))?;
     let values = std::mem::take(&mut documents.values);
     let mut written = values.into_iter().enumerate().filter(|(_, value)| !value.is_null());
-    let (Some((document, value @ Value::Object(_))), None) = (written.next(), written.next()) else {
-        return Err(Error::invalid("", "write one agent in a file, with keys such as `instructions` and `tools`"));
+    let (Some((document, Value::Object(mut keys))), None) = (written.next(), written.next()) else {
+        return Err(Error::invalid("", "write one agent, with keys such as `instructions` and `tools`"));
     };
-    let read = decode::from_value(value).and_then(|mut agent: AgentDefinition| {
+    keys.retain(|key, value| !value.is_null() && !matches!(key.as_str(), "workspace" | "file"));
+    if let Some(Value::Object(slots)) = keys.get_mut("processors") {
+        slots.retain(|_, listed| !listed.is_null());
+    }
+    let read = decode::from_value(keys.into()).and_then(|mut agent: AgentDefinition| {
         if agent.name.is_empty() {
             agent.name = hook::slug(default_name);
         }
@@ -47,7 +51,7 @@ pub(crate) fn below(parent: &str, error: Error) -> Error {
 }
 
 impl AgentDefinition {
-    pub fn check(&self, checks: &Checks) -> Result<()> {
+    fn check(&self, checks: &Checks) -> Result<()> {
         check_name("/name", &self.name)?;
         let limits = [
             ("/maxTurns", self.max_turns.map(u64::from)),
@@ -69,7 +73,7 @@ impl AgentDefinition {
                 (checks.script)(&action.script).map_err(|cause| Error::invalid(at, cause))?;
             }
         }
-        Slots::new(&self.processors, checks.script).map(drop)
+        Slots::new(self, checks.script).map(drop)
     }
 
     fn check_command(&self) -> Result<()> {
@@ -77,6 +81,8 @@ impl AgentDefinition {
             [("args", self.args.is_some()), ("env", !self.env.is_empty()), ("secretEnv", !self.secret_env.is_empty())];
         let for_loop = [
             ("tools", !self.tools.is_empty()),
+            ("mcpServers", !self.mcp_servers.is_empty()),
+            ("maxOutputTokens", self.max_output_tokens.is_some()),
             ("model", self.model.is_some()),
             ("maxTurns", self.max_turns.is_some()),
             ("maxTokens", self.max_tokens.is_some()),

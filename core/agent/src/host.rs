@@ -71,13 +71,13 @@ pub struct Job<'a> {
     pub stdin: Vec<u8>,
     /// Defaults to the time that the run has left.
     pub timeout: Option<Duration>,
-    /// Whether what it prints also goes to the run's output.
-    pub is_live: bool,
+    /// Whether it is the agent itself. What it prints then goes to the run's output too.
+    pub is_agent: bool,
 }
 
 impl<'a> Job<'a> {
     pub(crate) fn new(program: &'a Program) -> Self {
-        Self { program, cwd: None, stdin: Vec::new(), timeout: None, is_live: false }
+        Self { program, cwd: None, stdin: Vec::new(), timeout: None, is_agent: false }
     }
 }
 

@@ -8,6 +8,7 @@ mod outside;
 mod processors;
 mod prompt;
 mod run;
+mod spellings;
 mod tools;
 mod workspace;
 

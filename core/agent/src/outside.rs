@@ -15,7 +15,13 @@ use crate::{
 };
 
 /// `id` names this call in recordings.
-pub async fn run_slot(host: &dyn Host, agent: &AgentDefinition, slot: Slot, given: SlotIn, id: &str) -> Result<SlotOut> {
+pub async fn run_slot(
+    host: &dyn Host,
+    agent: &AgentDefinition,
+    slot: Slot,
+    given: SlotIn,
+    id: &str,
+) -> Result<SlotOut> {
     let SlotIn { mut messages, tools, mut request } = given;
     let leading = messages.iter().take_while(|message| message.role == Role::System).count();
     let mut system: Vec<String> = messages.drain(..leading).map(|message| message.content).collect();
@@ -29,7 +35,8 @@ pub async fn run_slot(host: &dyn Host, agent: &AgentDefinition, slot: Slot, give
         Some(tools) => Arc::new(tools),
         None => Toolbox::open(host, &agent.tools).await?.tools,
     };
-    let mut prompt = Prompt { system: system.join("\n\n"), tools, metadata: request.metadata.clone(), ..Prompt::default() };
+    let mut prompt =
+        Prompt { system: system.join("\n\n"), tools, metadata: request.metadata.clone(), ..Prompt::default() };
     prompt.set_messages(messages.into_iter().map(Arc::new).collect());
     request.instruction = prompt.request_text().to_owned();
 

@@ -1,6 +1,7 @@
 //! Files inside the workspace's folder. A path is resolved, links included, before it is judged.
 
 use std::{
+    collections::HashSet,
     fs::File,
     io::Read,
     path::{Component, Path, PathBuf},
@@ -82,7 +83,7 @@ impl Workspace {
 
     /// The files in and below a folder, in path order, without links, clutter, and hidden or ignored ones.
     pub fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-        let mut walk = walker(folder);
+        let mut walk = self.walker(folder);
         walk.filter_entry(|entry| !is_clutter(entry));
         let entries = walk.build().flatten().take(MOST_ENTRIES);
         entries.filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file())).map(DirEntry::into_path)
@@ -90,16 +91,25 @@ impl Workspace {
 
     /// What is directly in a folder, files first, without hidden or ignored entries.
     pub fn entries(&self, folder: &Path) -> Vec<DirEntry> {
-        let mut entries: Vec<_> = walker(folder).max_depth(Some(1)).build().flatten().skip(1).collect();
+        let mut entries: Vec<_> = self.walker(folder).max_depth(Some(1)).build().flatten().skip(1).collect();
         entries.sort_by_key(is_folder);
         entries
     }
-}
 
-fn walker(folder: &Path) -> WalkBuilder {
-    let mut walk = WalkBuilder::new(folder);
-    walk.require_git(false).git_global(false).sort_by_file_name(Ord::cmp);
-    walk
+    /// The names of the folders directly in one that are ignored, but not hidden.
+    pub fn ignored_folders(&self, folder: &Path, shown: &[DirEntry]) -> Vec<String> {
+        let shown: HashSet<_> = shown.iter().map(DirEntry::file_name).collect();
+        let all = self.walker(folder).standard_filters(false).hidden(true).max_depth(Some(1)).build();
+        let ignored = all.flatten().skip(1).filter(|entry| is_folder(entry) && !shown.contains(entry.file_name()));
+        ignored.map(|entry| label(&entry)).collect()
+    }
+
+    /// A repository's rules end at its top. A folder that is none still has its `.gitignore` obeyed.
+    fn walker(&self, folder: &Path) -> WalkBuilder {
+        let mut walk = WalkBuilder::new(folder);
+        walk.require_git(self.root.join(".git").exists()).git_global(false).sort_by_file_name(Ord::cmp);
+        walk
+    }
 }
 
 pub fn is_folder(entry: &DirEntry) -> bool {

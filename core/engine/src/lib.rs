@@ -4,6 +4,7 @@
 
 mod access;
 mod actions;
+mod agent_loop;
 pub mod agents;
 mod approvals;
 pub mod backup;

@@ -102,7 +102,9 @@ impl Tx {
             let this = || sql!("WHERE workspace = ? AND id = ?", workspace, id);
             let update = sql!("UPDATE sessions SET events = events - ?, denied = denied - ?", events, denied);
             update.then(this()).run(self.db()).await?;
-            sql!("DELETE FROM sessions").then(this()).then(sql!("AND events <= 0")).run(self.db()).await?;
+            if sql!("DELETE FROM sessions").then(this()).then(sql!("AND events <= 0")).run(self.db()).await? > 0 {
+                self.forget_thread(workspace, id).await?;
+            }
         }
         let positions: Vec<i64> = events.iter().map(|row| row.0).collect();
         for (table, positions) in [("events", positions.as_slice()), ("runs", runs)] {

@@ -1,4 +1,4 @@
-//! The recipes in `examples/agents/`, as they are written there.
+//! The recipes in `examples/coding-agents/`, as they are written there.
 
 use hookwright_tests::ServerBuilder;
 
@@ -7,7 +7,8 @@ use super::*;
 on_both!(the_agent_keeps_working_until_the_tests_pass);
 
 fn with_recipe(builder: ServerBuilder, name: &str) -> ServerBuilder {
-    let recipe = std::fs::read(format!("{}/../examples/agents/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let recipe =
+        std::fs::read(format!("{}/../examples/coding-agents/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap();
     builder.file(format!(".hookwright/hooks/{name}.yaml"), recipe)
 }
 

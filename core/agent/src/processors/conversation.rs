@@ -150,8 +150,7 @@ impl Modifier for Recording {
         let (now, head, mut text) = (chrono::Utc::now(), prompt.head(), String::new());
         for Message { role, content, .. } in head.iter().chain(prompt.messages.iter().map(Arc::as_ref)) {
             let record = if self.recording_format == Format::Json {
-                let mut record =
-                    json!({"timestamp": now, "messageId": cx.run, "threadId": cx.thread, "role": role, "content": content});
+                let mut record = json!({"timestamp": now, "messageId": cx.run, "threadId": cx.thread, "role": role, "content": content});
                 if self.include_metadata {
                     record["metadata"] = json!(prompt.metadata);
                 }

@@ -83,9 +83,13 @@ impl Custom {
                 let job = Job { stdin: input.to_string().into(), timeout: Some(self.timeout), ..Job::new(program) };
                 let ran = cx.host.command(job).await?;
                 match (ran.failure, ran.stdout.trim()) {
-                    (Some(failure), _) => Err(refusal(format!("the command {failure}: {}", tail(ran.stderr.trim(), 1000)))),
+                    (Some(failure), _) => {
+                        Err(refusal(format!("the command {failure}: {}", tail(ran.stderr.trim(), 1000))))
+                    }
                     (None, "") => Ok(Value::Null),
-                    (None, text) => serde_json::from_str(text).map_err(|error| refusal(format!("its output is not JSON: {error}"))),
+                    (None, text) => {
+                        serde_json::from_str(text).map_err(|error| refusal(format!("its output is not JSON: {error}")))
+                    }
                 }
             }
             Kind::Block(Block { action_block_id, params }) => {

@@ -38,7 +38,8 @@ impl Modifier for Ide {
                 state["activeFile"]["selectedText"] = abridge(selected, LONGEST_SELECTION).into();
             }
         }
-        let others = files.iter().map(|file| &file["path"]).filter(|path| active.is_none_or(|file| file["path"] != **path));
+        let others =
+            files.iter().map(|file| &file["path"]).filter(|path| active.is_none_or(|file| file["path"] != **path));
         let others: Vec<_> = others.take(self.max_open_files.saturating_sub(usize::from(active.is_some()))).collect();
         if self.include_open_files && !others.is_empty() {
             state["otherOpenFiles"] = json!(others);
@@ -65,7 +66,9 @@ impl Modifier for Invocation {
         let Some(args) = field("args") else { return Ok(()) };
         let line = match (field("raw"), field("name")) {
             (Some(raw), _) if self.append_raw_invocation => format!("Full command: {raw}"),
-            (_, Some(name)) if self.include_command_name => format!("Arguments: {name}{}{args}", self.argument_separator),
+            (_, Some(name)) if self.include_command_name => {
+                format!("Arguments: {name}{}{args}", self.argument_separator)
+            }
             _ => format!("Arguments: {args}"),
         };
         prompt.edit_request(|text| text.extend(["\n\n", &line]));

@@ -11,7 +11,8 @@ use crate::{host::Context, prompt::Prompt};
 
 /// Comparing takes the square of the length.
 const COMPARED_BYTES: usize = 400;
-const WARNING: &str = "Loop detected: your last replies are nearly the same. Try something else, or say what blocks you.";
+const WARNING: &str =
+    "Loop detected: your last replies are nearly the same. Try something else, or say what blocks you.";
 
 options! {
     Detection {
@@ -39,7 +40,8 @@ impl Modifier for Detection {
         };
         self.replied_at.push(Instant::now());
         let first = self.replied_at.iter().rev().nth(count - 1);
-        let is_looping = repeats(0) && first.is_none_or(|at| at.elapsed().as_millis() <= u128::from(self.time_window_ms));
+        let is_looping =
+            repeats(0) && first.is_none_or(|at| at.elapsed().as_millis() <= u128::from(self.time_window_ms));
         // For an outside loop, only the transcript can tell whether it was warned.
         let was_looping = self.was_looping.replace(is_looping).unwrap_or_else(|| repeats(1));
         if is_looping && !was_looping && self.enable_loop_prevention {

@@ -82,7 +82,8 @@ impl Modifier for Assembly {
         }
         let sections = self.format_contribution.as_ref().map_or(found.text, |format| {
             let parts = found.contributions.iter();
-            let parts = parts.map(|part| format.replace("{label}", &part.memory_label).replace("{content}", &part.content));
+            let parts =
+                parts.map(|part| format.replace("{label}", &part.memory_label).replace("{content}", &part.content));
             parts.collect::<Vec<_>>().join("\n\n")
         });
         let zone = match self.message_role {

@@ -25,8 +25,9 @@ const FOLDER_ENTRIES: usize = 50;
 const FOLDER_FILES: usize = 10;
 
 /// An `@` inside a word is a mail address, and a full stop at the end belongs to the sentence.
-static MENTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?:^|[\s(\["'`])(@[^\s,;:!?()\[\]"'`]*[^\s,;:!?()\[\]"'`.])"#).expect("a valid regex"));
+static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:^|[\s(\["'`])(@[^\s,;:!?()\[\]"'`]*[^\s,;:!?()\[\]"'`.])"#).expect("a valid regex")
+});
 
 /// Each mention's place and path.
 fn mentions(text: &str) -> Vec<(Range<usize>, String)> {
@@ -105,7 +106,8 @@ impl AtFile {
         entries.truncate(FOLDER_ENTRIES);
         let names: Vec<String> = entries.iter().map(label).collect();
         let files = entries.iter().filter(|entry| !is_folder(entry) && !entry.path_is_symlink());
-        let bodies = files.filter_map(|file| read(workspace, file.path(), &self.allowed_extensions, self.max_file_size).ok());
+        let bodies =
+            files.filter_map(|file| read(workspace, file.path(), &self.allowed_extensions, self.max_file_size).ok());
         let listing = attachment(&format!("{}/", workspace.name(path)), &names.join("\n"));
         [listing].into_iter().chain(bodies.take(FOLDER_FILES)).collect::<Vec<_>>().join("\n\n")
     }
@@ -148,7 +150,10 @@ impl Import {
                 return None;
             }
             let body = path.and_then(|path| read(workspace, &path, &self.allowed_extensions, self.max_file_size));
-            Some((place, body.map_or_else(|error| format!("@{name} [Not imported: {error}]"), |body| format!("\n{body}"))))
+            Some((
+                place,
+                body.map_or_else(|error| format!("@{name} [Not imported: {error}]"), |body| format!("\n{body}")),
+            ))
         });
         for (place, body) in imports.take(self.max_imports).collect::<Vec<_>>().into_iter().rev() {
             text.replace_range(place, &body);

@@ -116,7 +116,13 @@ async fn process(
 }
 
 /// A processor that fails is skipped. Before the tools it may be a guard, so the calls are withheld.
-fn settle(name: &str, slot: Slot, before: Prompt, prompt: &mut Prompt, outcome: Result<Flow>) -> Option<ProcessorChange> {
+fn settle(
+    name: &str,
+    slot: Slot,
+    before: Prompt,
+    prompt: &mut Prompt,
+    outcome: Result<Flow>,
+) -> Option<ProcessorChange> {
     let (should_exit, error) = (outcome == Ok(Flow::ShouldExit), outcome.err().map(|error| error.detail));
     if error.is_some() {
         prompt.clone_from(&before);
@@ -126,7 +132,11 @@ fn settle(name: &str, slot: Slot, before: Prompt, prompt: &mut Prompt, outcome: 
         prompt.withhold(&format!("The processor {name} {did}."));
     }
     let mut change = describe(name, slot, &before, prompt);
-    change.summary = [Some(change.summary).filter(|text| !text.is_empty()), did].into_iter().flatten().collect::<Vec<_>>().join(", ");
+    change.summary = [Some(change.summary).filter(|text| !text.is_empty()), did]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ");
     (!change.summary.is_empty()).then_some(ProcessorChange { should_exit, error, ..change })
 }
 

@@ -9,7 +9,7 @@ use super::{
     shell, shrink, surroundings, validation,
 };
 use crate::{
-    api::{AgentDefinition, Processors, Slot},
+    api::{AgentDefinition, Slot},
     definition::below,
 };
 
@@ -57,11 +57,13 @@ fn processor<T: ToolProcessor + DeserializeOwned + 'static>(options: Value) -> R
 impl Slots {
     /// For an agent whose scripts were checked when it was saved.
     pub fn of(agent: &AgentDefinition) -> Result<Self> {
-        Self::new(&agent.processors, |_| Ok(()))
+        Self::new(agent, |_| Ok(()))
     }
 
-    pub fn new(written: &Processors, check: ScriptCheck) -> Result<Self> {
-        let defaults: Vec<Value> = MODIFIERS[..DEFAULTS].iter().map(|(name, _)| json!(name)).collect();
+    pub fn new(agent: &AgentDefinition, check: ScriptCheck) -> Result<Self> {
+        // An outside command looks around by itself, and needs only the history.
+        let (written, count) = (&agent.processors, if agent.command.is_some() { 1 } else { DEFAULTS });
+        let defaults: Vec<Value> = MODIFIERS[..count].iter().map(|(name, _)| json!(name)).collect();
         let first = if written.message_modifiers.is_empty() { &defaults } else { &written.message_modifiers };
         let modifiers =
             |slot, entries, shipped| list(slot, entries, shipped, check, |own| Box::new(own) as Box<dyn Modifier>);
@@ -70,7 +72,11 @@ impl Slots {
         Ok(Self {
             modifiers: modifiers(Slot::MessageModifiers, first.as_slice(), MODIFIERS)?,
             pre_inference: modifiers(Slot::PreInferenceProcessors, &written.pre_inference_processors, PRE_INFERENCE)?,
-            post_inference: modifiers(Slot::PostInferenceProcessors, &written.post_inference_processors, POST_INFERENCE)?,
+            post_inference: modifiers(
+                Slot::PostInferenceProcessors,
+                &written.post_inference_processors,
+                POST_INFERENCE,
+            )?,
             pre_tool: processors(Slot::PreToolCallProcessors, written.pre_tool_call_processors.as_slice(), PRE_TOOL)?,
             post_tool: processors(Slot::PostToolCallProcessors, &written.post_tool_call_processors, POST_TOOL)?,
         })

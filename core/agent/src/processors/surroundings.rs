@@ -124,25 +124,28 @@ impl Modifier for Directory {
 
 /// Folders are read breadth first, so a cut costs depth, not neighbours.
 fn tree(workspace: &Workspace, root: &Path) -> String {
-    type Listings = BTreeMap<PathBuf, Vec<(String, PathBuf)>>;
+    type Listings = BTreeMap<PathBuf, Vec<(String, Option<PathBuf>)>>;
     fn draw(listings: &Listings, folder: &Path, depth: usize, text: &mut String) {
-        for (label, path) in listings.get(folder).into_iter().flatten() {
+        for (label, below) in listings.get(folder).into_iter().flatten() {
             let _ = writeln!(text, "{}{label}", "  ".repeat(depth));
-            draw(listings, path, depth + 1, text);
+            below.iter().for_each(|below| draw(listings, below, depth + 1, text));
         }
     }
     let (mut listings, mut waiting, mut room) = (Listings::new(), VecDeque::from([root.to_owned()]), TREE_ITEMS);
     while let Some(folder) = waiting.pop_front() {
-        let mut listing = Vec::new();
-        for entry in workspace.entries(&folder).into_iter().filter(|entry| !is_litter(&label(entry))) {
-            if room == 0 {
-                listing.push(("...".to_owned(), PathBuf::new()));
-                break;
-            }
-            room -= 1;
-            waiting.extend((is_folder(&entry) && !is_clutter(&entry)).then(|| entry.path().to_owned()));
-            listing.push((label(&entry), entry.into_path()));
+        let entries = workspace.entries(&folder);
+        let rules = folder.join(".gitignore").is_file().then(|| (".gitignore".to_owned(), None));
+        let ignored = workspace.ignored_folders(&folder, &entries).into_iter().map(|name| (name, None));
+        let shown = entries.into_iter().filter(|entry| !is_litter(&label(entry)));
+        let shown =
+            shown.map(|entry| (label(&entry), (is_folder(&entry) && !is_clutter(&entry)).then(|| entry.into_path())));
+        let mut listing: Vec<_> = rules.into_iter().chain(shown).chain(ignored).collect();
+        if listing.len() > room {
+            listing.truncate(room);
+            listing.push(("...".to_owned(), None));
         }
+        room = room.saturating_sub(listing.len());
+        waiting.extend(listing.iter().filter_map(|(_, below)| below.clone()));
         listings.insert(folder, listing);
     }
     let mut text = format!("Files in {}:\n", root.display());

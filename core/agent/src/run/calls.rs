@@ -14,7 +14,8 @@ use super::Run;
 use crate::{Raised, api::EntryKind, tools};
 
 const LONGEST_RESULT: usize = 64 << 10;
-const LOST: &str = "This call ended, but the server stopped before its result was stored. Check its effect if you need to.";
+const LOST: &str =
+    "This call ended, but the server stopped before its result was stored. Check its effect if you need to.";
 
 /// What the model is told.
 struct Outcome {

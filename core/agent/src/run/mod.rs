@@ -32,6 +32,8 @@ pub struct Task<'a> {
     pub is_known: bool,
     /// Whether the session is another's, who says when it starts and stops.
     pub is_guest: bool,
+    /// Tells the model what started the run, where the request may not.
+    pub origin: Option<String>,
     /// What earlier attempts of this run recorded, oldest first.
     pub journal: Vec<ThreadEntry>,
 }
@@ -53,13 +55,13 @@ struct Run<'a> {
 /// Dropping the future stops the run. A later call with what it recorded goes on from there.
 pub async fn run(host: &dyn Host, mut task: Task<'_>) -> Result<AgentResult> {
     let opening = start::open(host, &mut task).await?;
-    let Task { agent, request, thread, run, journal, .. } = task;
+    let Task { agent, request, thread, run, origin, journal, .. } = task;
     let (turn, tokens) = journal.last().map_or((0, 0), |entry| (entry.turn, entry.tokens));
     let cx = Context { host, agent, request: &request, thread, run, turn: turn.into(), tokens: tokens.into() };
     let mut run = Run {
         slots: Slots::of(agent)?,
         toolbox: Toolbox::default(),
-        prompt: Prompt::default(),
+        prompt: Prompt { user_context: origin.into_iter().map(Into::into).collect(), ..Prompt::default() },
         answered: HashSet::new(),
         finished: HashSet::new(),
         said: String::new(),
@@ -143,14 +145,17 @@ impl Run<'_> {
     async fn delegate(&mut self, program: &Program) -> Result<()> {
         self.begin_turn()?;
         let head = self.prompt.head();
-        let parts = head.iter().chain(self.prompt.messages.iter().map(|message| &**message)).map(|message| match message.role {
-            Role::Assistant => format!("You answered: {}", message.content),
-            Role::Tool => format!("A tool gave: {}", abridge(&message.content, 1000)),
-            Role::System | Role::User => message.content.clone(),
-        });
+        let parts =
+            head.iter().chain(self.prompt.messages.iter().map(|message| &**message)).map(|message| {
+                match message.role {
+                    Role::Assistant => format!("You answered: {}", message.content),
+                    Role::Tool => format!("A tool gave: {}", abridge(&message.content, 1000)),
+                    Role::System | Role::User => message.content.clone(),
+                }
+            });
         let stdin = (parts.collect::<Vec<_>>().join("\n\n") + "\n").into_bytes();
         self.cx.host.commit().await?;
-        let ran = self.cx.host.command(Job { stdin, is_live: true, ..Job::new(program) }).await?;
+        let ran = self.cx.host.command(Job { stdin, is_agent: true, ..Job::new(program) }).await?;
         if let Some(failure) = ran.failure {
             let detail = format!("the command {failure}: {}", tail(ran.stderr.trim(), 1000));
             return Err(Error::new(Code::UpstreamFailed, detail.trim_end_matches([':', ' '])));

@@ -56,7 +56,9 @@ impl Run<'_> {
             self.prompt.system_context.push(text.into());
         }
         let recorded = journal.iter().filter(|entry| entry.kind == EntryKind::Context);
-        self.prompt.system_context.extend(recorded.filter_map(|entry| Some(Arc::from(&*entry.message.as_ref()?.content))));
+        self.prompt
+            .system_context
+            .extend(recorded.filter_map(|entry| Some(Arc::from(&*entry.message.as_ref()?.content))));
         if journal.is_empty() {
             self.say(Message::user(&request.instruction))?;
             self.announce(Role::User, &request.instruction).await?;
@@ -66,12 +68,10 @@ impl Run<'_> {
         }
         self.toolbox = Toolbox::open(host, &agent.tools).await?;
         self.prompt.tools = self.toolbox.tools.clone();
-        // An outside command looks around by itself.
-        if agent.command.is_none() || !agent.processors.message_modifiers.is_empty() {
-            self.process(Slot::MessageModifiers).await?;
-        }
+        self.process(Slot::MessageModifiers).await?;
         let system = self.prompt.system_text();
-        let assembled = gate(host, "prompt.post_assemble", json!({"input_class": "user_message", "prompt": system})).await?;
+        let assembled =
+            gate(host, "prompt.post_assemble", json!({"input_class": "user_message", "prompt": system})).await?;
         if let Some(patched) = assembled.data["prompt"].as_str().filter(|patched| *patched != system) {
             (self.prompt.system, self.prompt.system_context) = (patched.to_owned(), Vec::new());
         }

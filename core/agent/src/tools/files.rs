@@ -41,7 +41,8 @@ pub struct Search {
 }
 
 pub fn search(workspace: &Workspace, Search { pattern, path }: Search) -> Result<String> {
-    let pattern = RegexBuilder::new(&pattern).size_limit(1 << 20).build().map_err(|error| refusal(error.to_string()))?;
+    let pattern =
+        RegexBuilder::new(&pattern).size_limit(1 << 20).build().map_err(|error| refusal(error.to_string()))?;
     let mut found = Vec::new();
     for file in workspace.files(&workspace.resolve(path.as_deref().unwrap_or("."))?) {
         let Ok(text) = workspace.read(&file, LARGEST_FILE) else { continue };

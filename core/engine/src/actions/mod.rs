@@ -133,6 +133,7 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Res
         Action::CallHttp(action) => Box::pin(outgoing::call(call, attempt, action)).await,
         Action::SendToGateway(action) => Box::pin(outgoing::send(call, attempt, action)).await,
         Action::RunActionBlock(action) => Box::pin(blocks::perform(call, attempt, action)).await,
+        Action::RunAgent(action) => Box::pin(crate::agent_loop::perform(call, attempt, action)).await,
         Action::RunScript(action) => {
             let running =
                 async { script::run(&action.script, call.event_json(), call.time_left()).await.map_err(Failure::new) };

@@ -2,6 +2,7 @@
 
 mod ask;
 mod decide;
+mod withdraw;
 
 use hookwright_model::{
     Error, GLOBAL, Result, Time,

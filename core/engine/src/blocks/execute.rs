@@ -2,7 +2,7 @@
 
 use hookwright_model::{
     Code, Error, Event, Hook, Result,
-    api::{Execute, Executed, RunStatus},
+    api::{Execute, Executed, Run, RunStatus},
     event::MAX_DEPTH,
     hook::{Action, Concurrency, Declared, Mode, OneOrMany, RunActionBlock, Source, When},
 };
@@ -37,10 +37,16 @@ impl Engine {
         block.manifest.params(request.params, &event)?;
 
         let id = self.raise_for(event, hook_for(&caller.workspace, name), errand.is_some()).await?;
-        let mut nested = Nested { engine: self, run: errand.map(|_| id.clone()) };
-        let run = self.finished_run(&id).await?;
-        nested.run = None;
+        let run = self.awaited_run(&id, errand.is_some()).await?;
         Ok(Executed { run_id: id, status: run.status, result: run.result.unwrap_or_default(), error: run.error })
+    }
+
+    /// Waits for a direct call's run. A `nested` one is cancelled if the wait is given up.
+    pub(crate) async fn awaited_run(&self, id: &str, nested: bool) -> Result<Run> {
+        let mut nested = Nested { engine: self, run: nested.then(|| id.to_owned()) };
+        let run = self.finished_run(id).await?;
+        nested.run = None;
+        Ok(run)
     }
 
     /// Like [`Self::execute_block`], for a caller that wants the result or an error.

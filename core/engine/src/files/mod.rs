@@ -12,7 +12,9 @@ use hookwright_model::{
     api::{DeclarationFile, FileState, Trust},
 };
 pub use reading::Reading;
+pub(crate) use reading::agent_in;
 pub(crate) use reading::is_manifest;
+pub use reading::parse_agent;
 pub(crate) use reading::pipeline_in;
 pub use scan::{FOLDERS, discover, text_of};
 use serde::{Deserialize, Serialize};

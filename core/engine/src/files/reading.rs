@@ -1,5 +1,8 @@
 //! What one file declares.
 
+use std::path::Path;
+
+use hookwright_agent::{api::AgentDefinition, definition};
 use hookwright_memory::pipeline;
 use hookwright_model::{
     Error, FieldError, Hook, Result,
@@ -41,6 +44,14 @@ impl Reading {
             let hooks = pipeline::trigger_hook(&pipeline).map(|hook| (Source::File, hook)).into_iter().collect();
             return Ok(Some(Self { hash: hash_of(&pipeline), text: tidy(text), hooks, names: vec![pipeline.name] }));
         }
+        if let Some(agent) = agent_in(path, text).transpose()? {
+            return Ok(Some(Self {
+                hash: hash_of(&agent),
+                text: tidy(text),
+                hooks: Vec::new(),
+                names: vec![agent.name],
+            }));
+        }
         let hooks = declarations::read(path, text)?;
         hooks.iter().enumerate().try_for_each(|(position, (_, hook))| check_script(hook, text, position))?;
         // Other systems' files hold much else, such as keys, which must not be stored or shown.
@@ -64,8 +75,18 @@ pub fn is_manifest(path: &str) -> bool {
 
 /// Nothing if this is not a pipeline's path.
 pub fn pipeline_in(path: &str, text: &str) -> Option<Result<Pipeline>> {
-    let stem = std::path::Path::new(path).file_stem().and_then(|stem| stem.to_str());
+    let stem = Path::new(path).file_stem().and_then(|stem| stem.to_str());
     inside(path).starts_with("pipelines/").then(|| pipeline::parse(text, stem))
+}
+
+/// Nothing if this is not the path of an agent's definition.
+pub fn agent_in(path: &str, text: &str) -> Option<Result<AgentDefinition>> {
+    let is_agent = inside(path).strip_prefix("agents/").is_some_and(|name| !name.contains('/'));
+    is_agent.then(|| parse_agent(Path::new(path), text))
+}
+
+pub fn parse_agent(path: &Path, text: &str) -> Result<AgentDefinition> {
+    definition::parse(text, &path.file_stem().unwrap_or_default().to_string_lossy(), &crate::agent_loop::CHECKS)
 }
 
 /// A path in lower case, from the folder that holds declarations.

@@ -31,7 +31,7 @@ const READERS: &str =
 const GIT_READS: &str = "status diff log show blame grep ls-files add commit";
 /// `hookwright` commands, and verbs under any command, that change nothing. All others ask, new ones included.
 const OWN_READS: &str = "help check test doctor stats catalog explain backtest completions openapi version tail mcp";
-const OWN_READ_VERBS: &str = "help list ls show get info events runs explain validate backtest revisions sessions output logs search recall status";
+const OWN_READ_VERBS: &str = "help list ls show get info events runs explain validate backtest revisions sessions output logs search recall status thread threads";
 /// `hookwright` commands that only list when they are given no verb.
 const OWN_LISTS: &str = "hooks runs events approvals sessions workspaces endpoints blocks agents files";
 

@@ -28,7 +28,7 @@ impl Tx {
         let mut known: HashMap<&str, &Receipt> = known.iter().map(|receipt| (receipt.key.as_str(), receipt)).collect();
         let mut answers = Vec::with_capacity(appends.len());
         let mut rows = Vec::with_capacity(appends.len());
-        let mut sessions = BTreeMap::new();
+        let (mut sessions, mut entries) = (BTreeMap::new(), Vec::new());
         for append in appends {
             if let Some(first) = append.receipt.as_ref().and_then(|receipt| known.get(receipt.key.as_str())) {
                 answers.push(Ok(Appended::Repeat((*first).clone())));
@@ -78,6 +78,7 @@ impl Tx {
                     self.enqueue(run, holder).await?;
                 }
             }
+            entries.extend(&append.entries);
             answers.push(Ok(Appended::Stored));
         }
         Sql::insert(self.db(), EVENTS, rows, "").await?;
@@ -87,6 +88,7 @@ impl Tx {
                 row![workspace, id, position, &first.source, first.sender.clone(), events, denied, first.time, now]
             });
         Sql::insert(self.db(), SESSIONS, sessions.collect(), SESSIONS_TAIL).await?;
+        self.write_entries(entries).await?;
         Ok(answers)
     }
 

@@ -22,6 +22,7 @@ pub struct Append {
     delivery: Option<Vec<u8>>,
     receipt: Option<Receipt>,
     key_hash: Option<i64>,
+    pub(crate) entries: Option<crate::threads::NewEntries>,
 }
 
 /// What lets a repeat be recognised, and answered like the first.
@@ -82,7 +83,13 @@ impl Append {
     /// The delivery is stored once, with the first event.
     pub fn new(delivery: Option<&Delivery>, receipt: Option<Receipt>) -> Result<Self> {
         let key_hash = receipt.as_ref().map(|receipt| key_hash(&receipt.key));
-        Ok(Self { events: Vec::new(), delivery: delivery.map(encode_delivery).transpose()?, receipt, key_hash })
+        Ok(Self {
+            events: Vec::new(),
+            delivery: delivery.map(encode_delivery).transpose()?,
+            receipt,
+            key_hash,
+            entries: None,
+        })
     }
 
     /// `spent` is how long the event has been in hand.
