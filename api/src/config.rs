@@ -148,6 +148,8 @@ pub struct Login {
     pub token: Option<String>,
     /// A token of the `agent` role is kept apart, because it is the only one that coding agents may hold.
     pub agent_token: Option<String>,
+    /// That token's name, if `login` created it and so must revoke it.
+    pub created: Option<String>,
 }
 
 impl Login {

@@ -5,11 +5,16 @@ use std::{
     process::{Command, Stdio},
 };
 
-use hookwright_model::{Error, Result, id};
+use hookwright_model::{Code, Error, Result, id};
 use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
 use serde_json::json;
 
-use super::{Context, client::Client, print::cell, read_input};
+use super::{
+    Context,
+    client::{Client, segment},
+    print::{cell, harmless},
+    read_input,
+};
 use crate::config::{self, Access, Login};
 
 #[derive(clap::Args)]
@@ -28,14 +33,23 @@ impl LogIn {
         let client = Client::new(Access { url: url.clone(), token: token.clone() });
         let me = client.get("/v1/me")?;
         let path = Login::path()?;
-        let earlier = config::read_json::<Login>(&path).ok().flatten().filter(|login| login.url == url);
-        let mut login = earlier.unwrap_or(Login { url, ..Login::default() });
+        let mut login = config::read_json::<Login>(&path).ok().flatten().unwrap_or_default();
+        let mut text = format!("Logged in to {url} as {} ({}).", cell(&me["name"]), cell(&me["role"]));
+        // The token that an earlier login created would be left with no holder, or with nobody here who may revoke it.
+        let is_admin = me["role"] == "admin" && me["workspaces"].is_null();
+        if login.url != url || (!is_admin && login.agent_token.as_ref() != Some(&token)) {
+            text += &revoke_created(&mut login);
+        }
+        if login.url != url {
+            login = Login { url: url.clone(), ..Login::default() };
+        }
         *if me["role"] == "agent" { &mut login.agent_token } else { &mut login.token } = Some(token);
-        let mut text = format!("Logged in to {} as {} ({}).", login.url, cell(&me["name"]), cell(&me["role"]));
         // Coding agents on this machine follow the login, and must not hold an admin's token.
-        if me["role"] == "admin" && me["workspaces"].is_null() && login.agent_token.is_none() {
+        let works = |token: String| Client::new(Access { url, token }).get("/v1/me").is_ok();
+        if is_admin && !login.agent_token.clone().is_some_and(works) {
             let made = client.post("/v1/tokens", &json!({"name": id::new("agents"), "role": "agent"}))?;
             login.agent_token = made["token"].as_str().map(str::to_owned);
+            login.created = made["name"].as_str().map(str::to_owned);
             text += &format!(" Coding agents here use the new token {}.", cell(&made["name"]));
         }
         config::write_json(&path, &login)?;
@@ -46,11 +60,29 @@ impl LogIn {
 
 pub fn log_out(context: &Context) -> Result<()> {
     let path = Login::path()?;
+    let revoked = revoke_created(&mut config::read_json(&path).ok().flatten().unwrap_or_default());
     if path.exists() {
         std::fs::remove_file(&path).map_err(|error| config::file_error(&path, error))?;
     }
-    context.done(&json!({}), "Subcommands now use the local server.");
+    context.done(&json!({}), format!("Subcommands now use the local server.{revoked}"));
     Ok(())
+}
+
+/// Gives a sentence on what became of the token. A server that is gone must not keep a person from leaving it.
+fn revoke_created(login: &mut Login) -> String {
+    let (Some(name), Some(token)) = (login.created.take(), login.token.clone()) else { return String::new() };
+    login.agent_token = None;
+    match Client::new(Access { url: login.url.clone(), token }).delete(&format!("/v1/tokens/{}", segment(&name))) {
+        Err(error) if error.code != Code::NotFound => {
+            eprintln!(
+                "warning: the token {name} is still valid; delete it on {} ({})",
+                login.url,
+                harmless(&error.detail)
+            );
+            String::new()
+        }
+        _ => format!(" The coding agents' token {name} is revoked."),
+    }
 }
 
 #[derive(clap::Args)]
