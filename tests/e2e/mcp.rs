@@ -25,6 +25,8 @@ fn every_surface_gives_the_same_codes(db: Db) {
     let (agent, viewer) = (server.as_role("agent"), server.as_role("viewer"));
     let (admin, agent, viewer): (&Client, _, _) = (&server, &agent, &viewer);
     let leaky = |name| hook(name, json!({"type": "runCommand", "command": "x", "env": {"API_TOKEN": "abc"}}));
+    let keyed =
+        hook("new", json!({"type": "runCommand", "command": "x", "env": {"ID": format!("AKIA{}", "A".repeat(16))}}));
     let changed = hook("stored", json!({"type": "ask"}));
 
     for (clients, verb, name, body, code) in [
@@ -37,6 +39,7 @@ fn every_surface_gives_the_same_codes(db: Db) {
         ),
         (vec![admin, agent], "update", "stored", hook("stored", json!({"type": "dney"})), "HOOK_VALIDATION_FAILED"),
         (vec![admin, agent], "create", "", leaky("new"), "HOOK_SECRET_INPUT_FORBIDDEN"),
+        (vec![admin, agent], "create", "", keyed, "HOOK_SECRET_INPUT_FORBIDDEN"),
         (vec![admin, agent], "update", "stored", leaky("stored"), "HOOK_SECRET_INPUT_FORBIDDEN"),
         (vec![admin, agent], "update", "filed", deny("filed"), "HOOK_SOURCE_IMMUTABLE"),
         (vec![admin, agent], "delete", "filed", Value::Null, "HOOK_SOURCE_IMMUTABLE"),
@@ -100,7 +103,8 @@ fn the_official_client_lists_and_calls_the_tools() {
         ["hooks_explain", {"event": {"type": "custom.go"}}],
         ["hooks_list", {"source": "api"}],
         ["hooks_events", {"type": "tool.pre_call"}],
-        ["hooks_runs", {}],
+        ["hooks_events", {"family": "tool", "sync_only": true}],
+        ["hooks_runs", {"session_id": "s", "last": 5}],
         ["hooks_backtest", {"hook": hook("guard", json!({"type": "deny"}))}],
     ]);
     let over_http = run(&["http", &format!("{}/mcp", server.url), &server.token], calls);

@@ -115,7 +115,13 @@ pub fn items(value: &Value) -> &[Value] {
 pub fn harmless(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        if c.is_control() && !matches!(c, '\n' | '\t') { safe.extend(c.escape_debug()) } else { safe.push(c) }
+        // Marks that reverse the direction of text can make a diff read as something else.
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && !matches!(c, '\n' | '\t')) {
+            safe.extend(c.escape_debug())
+        } else {
+            safe.push(c)
+        }
     }
     safe
 }

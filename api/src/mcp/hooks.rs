@@ -63,15 +63,23 @@ struct Types {
     /// A type, or a family such as `tool.*`.
     #[serde(rename = "type")]
     kind: Option<String>,
+    /// Only this family, such as `tool`.
+    family: Option<String>,
+    /// Only the types that a sync hook can answer.
+    #[serde(default)]
+    sync_only: bool,
 }
 
-async fn events(_: Api, Types { kind }: Types) -> Result<Value> {
-    let Some(kind) = kind else {
+async fn events(_: Api, Types { kind, family, sync_only }: Types) -> Result<Value> {
+    let family = family.map(|family| ("/family", format!("{}.*", family.trim_end_matches(".*"))));
+    let Some((at, kind)) = kind.map(|kind| ("/type", kind)).or(family) else {
         // All the schemas together would fill a model's context.
         let brief = |entry: &catalog::EventType| json!({"type": entry.kind, "description": entry.description, "sync": entry.sync, "mutable": entry.mutable});
-        return Ok(json!({"items": catalog::all().iter().map(brief).collect::<Vec<_>>()}));
+        let types = catalog::all().iter().filter(|entry| entry.sync || !sync_only);
+        return Ok(json!({"items": types.map(brief).collect::<Vec<_>>()}));
     };
-    Ok(json!({"items": catalog::expand(&kind).map_err(|message| Error::invalid("/type", message))?}))
+    let types = catalog::expand(&kind).map_err(|message| Error::invalid(at, message))?;
+    Ok(json!({"items": types.into_iter().filter(|entry| entry.sync || !sync_only).collect::<Vec<_>>()}))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -83,8 +91,10 @@ struct Runs {
     status: Option<RunStatus>,
     /// An event's id.
     event: Option<String>,
+    #[serde(alias = "session_id")]
     session: Option<String>,
     /// Defaults to 20.
+    #[serde(alias = "last")]
     limit: Option<usize>,
     /// The `next` of the page before.
     after: Option<String>,

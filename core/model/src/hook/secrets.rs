@@ -17,7 +17,7 @@ const WORDS: [&str; 10] = [
 ];
 /// Endings of names whose value only says where a secret is.
 const PLACES: [&str; 5] = ["_url", "_uri", "_path", "_file", "_dir"];
-const KEY_PREFIXES: [&str; 12] = [
+const KEY_PREFIXES: [&str; 16] = [
     "sk-",
     "sk_live_",
     "ghp_",
@@ -28,6 +28,10 @@ const KEY_PREFIXES: [&str; 12] = [
     "xoxb-",
     "xoxp-",
     "whsec_",
+    "sk_test_",
+    "pypi-",
+    "aizasy",
+    "eyjhbgci",
     "bearer ",
     "-----begin",
 ];
@@ -47,6 +51,7 @@ fn looks_secret(name: &str, value: &str) -> bool {
     }
     let names_one = has_secret_word(name) && !PLACES.iter().any(|place| name.ends_with(place));
     let is_one = KEY_PREFIXES.iter().any(|prefix| value.starts_with(prefix))
+        || (value.len() == 20 && value.starts_with("akia"))
         || (!value.contains([' ', '/']) && has_secret_word(value))
         || url::Url::parse(value).is_ok_and(|url| url.password().is_some());
     names_one || is_one
