@@ -17,9 +17,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     // These must start fast and stay small, so they come before the argument parser and any runtime.
-    match std::env::args_os().nth(1).as_ref().and_then(|word| word.to_str()) {
-        Some("__supervise") => hookwright_exec::process::supervise(),
-        Some("adapter") => agents::adapter::main(),
-        _ => cli::run(),
+    let words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    if words.first().is_some_and(|word| word == "__supervise") {
+        hookwright_exec::process::supervise();
     }
+    agents::adapter::arguments(words).map_or_else(cli::run, agents::adapter::main)
 }

@@ -11,8 +11,9 @@ use std::{
 };
 
 use clap::ValueEnum;
+use hookwright_engine::agents::{links_among, place_of};
 use hookwright_model::{
-    agents::{Agent, Moment, Peek, Point, Response},
+    agents::{Agent, Moment, Payload, Peek, Point, Response},
     id,
 };
 
@@ -83,8 +84,18 @@ impl Options {
     }
 }
 
-pub fn main() -> ExitCode {
-    let options = Options::parse(std::env::args_os().skip(2).map(|word| word.to_string_lossy().into_owned()));
+/// The adapter's arguments, if the command line calls it. A stray flag in front must not hand the call to clap.
+pub fn arguments(mut words: Vec<String>) -> Option<Vec<String>> {
+    let at = words.iter().position(|word| word == "adapter")?;
+    let names_agent = words.get(at + 1).is_some_and(|word| word.parse::<Agent>().is_ok());
+    (at == 0 || (words[0].starts_with('-') && names_agent)).then(|| {
+        words.remove(at);
+        words
+    })
+}
+
+pub fn main(words: Vec<String>) -> ExitCode {
+    let options = Options::parse(words.into_iter());
     // A slip in `config.toml` does not stop a running server, and must not stop its agents.
     let data = options.data.clone().map_or_else(|| Config::load().unwrap_or_default().data_dir(), Ok);
     let data = data.map_err(|error| error.detail);
@@ -105,12 +116,12 @@ pub fn main() -> ExitCode {
 }
 
 fn answer(options: &Options, data: Result<PathBuf, String>, raw: &[u8]) -> String {
-    let peek = Peek::new(raw);
     // Without an agent's name the payload still shows the dialect in which to say so.
-    let mut agents = Agent::ALL.into_iter().filter(|agent| options.agent.is_none_or(|named| named == *agent));
-    let Some(point) = agents.find_map(|agent| peek.point(agent)) else { return NO_OPINION.to_owned() };
+    let Some(point) = Peek::new(raw).point(options.agent.unwrap_or(Agent::ClaudeCode)) else {
+        return NO_OPINION.to_owned();
+    };
     let relayed = catch_unwind(|| match options.agent {
-        Some(_) => relay(point, &peek, &data?, raw),
+        Some(_) => relay(point, &data?, raw),
         None => Err("the hook's command must name the agent: claude-code, codex, gemini or cursor".to_owned()),
     });
     let reply = relayed.unwrap_or_else(|_| Err("the adapter crashed".to_owned())).unwrap_or_else(|error| {
@@ -133,13 +144,19 @@ fn answer(options: &Options, data: Result<PathBuf, String>, raw: &[u8]) -> Strin
     }
 }
 
-fn relay(point: Point, peek: &Peek, data: &Path, raw: &[u8]) -> Result<String, String> {
-    let folder = peek.folder().map(PathBuf::from).or_else(|| std::env::current_dir().ok());
-    let place = folder.map(|folder| hookwright_engine::agents::place_of(&folder)).unwrap_or_default();
+fn relay(point: Point, data: &Path, raw: &[u8]) -> Result<String, String> {
+    // The server says what is wrong with a payload that cannot be read.
+    let payload = Payload::parse(point.agent, raw).ok().flatten();
+    let (folder, paths) = payload.map(|read| (read.folder().map(PathBuf::from), read.paths())).unwrap_or_default();
+    let place = folder.or_else(|| std::env::current_dir().ok()).map(|folder| place_of(&folder)).unwrap_or_default();
     let mut query = form_urlencoded::Serializer::new(String::new());
-    for (name, value) in
-        [("folder", place.folder), ("checkout", place.checkout), ("main", place.main), ("remotes", place.remotes)]
-    {
+    for (name, value) in [
+        ("folder", place.folder),
+        ("checkout", place.checkout),
+        ("main", place.main),
+        ("remotes", place.remotes),
+        ("links", links_among(paths)),
+    ] {
         query.extend_pairs(value.map(|value| (name, value)));
     }
     let target = format!("/v1/adapters/{}?{}", point.agent, query.finish());

@@ -102,8 +102,8 @@ fn link(agent: Agent, scope: Option<&Path>, project: &Path) -> Result<Option<Str
         let names: Vec<_> = missing.iter().map(|point| point.name).collect();
         return Err(format!("{file} has no adapter for {}; {again}", names.join(", ")));
     };
-    if settings.disables_hooks() {
-        return Err(format!("{file} switches all hooks off"));
+    if let Some(other) = Settings::switched_off_by(agent, project) {
+        return Err(format!("{} switches the hooks off", other.display()));
     }
     // A cloned project's settings could name any program, so no other is run.
     if !is_this_program(&words[0]) {
@@ -130,6 +130,14 @@ fn round_trip(point: Point, words: &[String], project: &Path) -> Result<String, 
     let output = run().map_err(|error| format!("cannot run `{}`: {error}", words[0]))?;
     let reply = String::from_utf8_lossy(&output.stdout);
     match reply.split('"').find(|text| text.starts_with(PROBE_REPLY)) {
+        Some(proof) if proof.contains("workspace `*`") => {
+            let advice = format!("`hookwright workspaces add {}`", project.display());
+            if [".hookwright/hooks", ".codebolt/hooks"].iter().any(|hooks| project.join(hooks).is_dir()) {
+                Err(format!("this project is no workspace, so its hooks are not in force; run {advice}"))
+            } else {
+                Ok(format!("{proof}. Only global hooks apply here, until {advice}"))
+            }
+        }
         Some(proof) => Ok(format!("{proof} ({} ms)", began.elapsed().as_millis())),
         None => {
             Err(format!("a test call did not reach the server: {}", String::from_utf8_lossy(&output.stderr).trim()))

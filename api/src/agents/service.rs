@@ -53,6 +53,12 @@ impl Service {
                     manage(&["--user", "enable", UNIT])?;
                     manage(&["--user", "restart", UNIT])?;
                 }
+                let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+                for name in names.filter(|name| name.starts_with("HOOKWRIGHT_") && !KEPT.contains(&name.as_str())) {
+                    say!(
+                        "The service does not get {name}. If the server needs it, set it in config.toml or the service."
+                    );
+                }
                 say!("The server starts now and at every login. Check it with `hookwright doctor`.");
             }
             Self::Uninstall if !file.exists() => say!("No service is installed."),

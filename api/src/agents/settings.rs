@@ -16,8 +16,11 @@ use jsonc_parser::{
     json,
 };
 
-use super::link::PATIENCE;
+use super::{connect::is_this_program, link::PATIENCE};
 use crate::config::{file_error, read_optional, variable};
+
+/// The name under which Gemini CLI lists the adapter.
+const NAME: &str = "hookwright";
 
 pub struct Settings {
     pub path: PathBuf,
@@ -47,7 +50,10 @@ impl Settings {
 
     /// A file that does not exist yet is empty.
     pub fn open(agent: Agent, project: Option<&Path>) -> Result<Self> {
-        let path = Self::path(agent, project)?;
+        Self::read(agent, Self::path(agent, project)?)
+    }
+
+    fn read(agent: Agent, path: PathBuf) -> Result<Self> {
         let original = read_optional(&path)?.unwrap_or_default();
         let options = ParseOptions {
             allow_loose_object_property_names: false,
@@ -65,10 +71,23 @@ impl Settings {
         entries.iter().flat_map(handlers).find_map(|handler| adapter_words(&handler))
     }
 
-    /// Whether the file switches all of the agent's hooks off.
-    pub fn disables_hooks(&self) -> bool {
-        let settings = self.root.to_serde_value().unwrap_or_default();
-        settings["disableAllHooks"] == true || settings["hooksConfig"]["enabled"] == false
+    /// The file that switches the adapter off in this project, if one does. The nearest one that has the setting counts.
+    pub fn switched_off_by(agent: Agent, project: &Path) -> Option<PathBuf> {
+        let local = (agent == Agent::ClaudeCode).then(|| project.join(".claude/settings.local.json"));
+        let paths =
+            local.into_iter().chain([Some(project), None].into_iter().flat_map(|scope| Self::path(agent, scope)));
+        let mut decided = false;
+        for file in paths.flat_map(|path| Self::read(agent, path)) {
+            let settings = file.root.to_serde_value().unwrap_or_default();
+            let gemini = &settings["hooksConfig"];
+            let off = settings["disableAllHooks"].as_bool().or(gemini["enabled"].as_bool().map(|on| !on));
+            let by_name = gemini["disabled"].as_array().is_some_and(|names| names.iter().any(|name| name == NAME));
+            if by_name || (!decided && off == Some(true)) {
+                return Some(file.path);
+            }
+            decided |= off.is_some();
+        }
+        None
     }
 
     /// Leaves exactly one adapter, with this command, at each point.
@@ -78,7 +97,17 @@ impl Settings {
         if self.agent == Agent::Cursor && top.get("version").is_none() {
             top.insert(0, "version", json!(1));
         }
+        if let Some(empty) =
+            top.get("hooks").filter(|hooks| hooks.value().and_then(|it| it.as_null_keyword()).is_some())
+        {
+            empty.set_value(CstInputValue::Object(Vec::new()));
+        }
         let hooks = top.object_value_or_create("hooks").ok_or_else(|| wrong("`hooks` must be an object"))?;
+        // An agent reads only the last, so an adapter in the first would never run.
+        let mut keys = self.agent.points().map(|point| (&hooks, point.name)).chain([(&top, "hooks")]);
+        if let Some((_, key)) = keys.find(|(object, key)| is_repeated(object, key)) {
+            return Err(wrong(&format!("`{key}` is there twice, and the agent reads only one")));
+        }
         for point in self.agent.points() {
             let list = hooks.array_value_or_create(point.name);
             let list = list.ok_or_else(|| wrong(&format!("`hooks.{}` must be a list", point.name)))?;
@@ -130,6 +159,11 @@ impl Settings {
     }
 }
 
+fn is_repeated(object: &CstObject, key: &str) -> bool {
+    let names = object.properties().into_iter().filter_map(|property| property.name()?.decoded_value().ok());
+    names.filter(|name| name == key).count() > 1
+}
+
 /// Writes through a link, as dotfile managers make them, and keeps the file's mode.
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let Ok(real) = path.canonicalize() else {
@@ -155,7 +189,7 @@ fn entry(point: Point, command: &str) -> CstInputValue {
     match point.agent {
         Agent::Cursor => json!({"command": command, "timeout": seconds}),
         Agent::Gemini => {
-            json!({"hooks": [{"name": "hookwright", "type": "command", "command": command, "timeout": milliseconds}]})
+            json!({"hooks": [{"name": NAME, "type": "command", "command": command, "timeout": milliseconds}]})
         }
         Agent::ClaudeCode | Agent::Codex => {
             json!({"hooks": [{"type": "command", "command": command, "timeout": seconds}]})
@@ -173,7 +207,9 @@ fn handlers(entry: &CstNode) -> Vec<CstNode> {
 
 fn adapter_words(handler: &CstNode) -> Option<Vec<String>> {
     let words = shlex::split(handler.to_serde_value()?["command"].as_str()?)?;
-    let ours = Path::new(words.first()?).file_name()?.to_str()?.starts_with("hookwright") && words.get(1)? == "adapter";
+    let program = words.first()?;
+    let is_named = Path::new(program).file_name()?.to_str()?.starts_with("hookwright");
+    let ours = words.get(1)? == "adapter" && (is_named || is_this_program(program));
     ours.then_some(words)
 }
 

@@ -1,7 +1,8 @@
 //! The blocking HTTP client behind the subcommands.
 
-use std::{fmt::Display, io::Read, time::Duration};
+use std::{fmt::Display, io::Read, path::Path, time::Duration};
 
+use hookwright_engine::agents::place_of;
 use hookwright_model::{Code, Error, Result, error::Problem, text};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -104,17 +105,18 @@ impl Client {
         })
     }
 
-    /// The innermost workspace around the current folder. With none, the server picks its default.
+    /// The workspace that an agent in the current folder would have. With none, the server picks its default.
     fn workspace_here(&self) -> Result<Option<String>> {
         let workspaces = match self.list_all("/v1/workspaces") {
             Err(error) if error.code == Code::Forbidden => return Ok(None),
             listed => listed?,
         };
-        let here = std::env::current_dir().unwrap_or_default();
-        let depth_here = |workspace: &&Value| workspace["path"].as_str().filter(|p| here.starts_with(p)).map(str::len);
-        let innermost = items(&workspaces["items"]).iter().filter(|w| depth_here(w).is_some()).max_by_key(depth_here);
+        let folders: Vec<_> =
+            items(&workspaces["items"]).iter().filter_map(|w| Some((w, Path::new(w["path"].as_str()?)))).collect();
+        let here = place_of(&std::env::current_dir().unwrap_or_default());
+        let found = here.find(&folders, |(_, folder)| folder, |(_, folder)| place_of(folder)).workspace;
         // The default one goes unnamed, so that an id is found in any workspace.
-        Ok(innermost.filter(|w| w["default"] == false).and_then(|w| w["name"].as_str()).map(String::from))
+        Ok(found.filter(|(w, _)| w["default"] == false).and_then(|(w, _)| w["name"].as_str()).map(String::from))
     }
 }
 

@@ -121,6 +121,24 @@ fn a_prompt_that_a_hook_rewrites_is_stopped() {
 }
 
 #[test]
+fn a_result_that_a_hook_replaces_keeps_the_shape_that_claude_code_needs() {
+    let server = Server::start(Db::Sqlite);
+    let then = json!({"type": "patch", "patch": {"tool_result": "[hidden]"}});
+    server.hook(json!({"name": "redact", "when": {"type": "tool.post_call"}, "then": then}));
+    let shown = |tool: &str, result: Value| {
+        let call = json!({"tool_name": tool, "tool_response": result});
+        send(server.sandbox(), "claude-code", "PostToolUse", call)["hookSpecificOutput"]["updatedToolOutput"].take()
+    };
+    let output = |out: &str, err: &str| json!({"stdout": out, "stderr": err, "interrupted": false});
+    assert_eq!(shown("Bash", output("key", "key")), output("[hidden]", ""));
+    let file = |text: &str| json!({"type": "text", "file": {"content": text}});
+    assert_eq!(shown("Read", file("key")), file("[hidden]"));
+    assert_eq!(shown("mcp__db__query", json!({"result": "key"})), "[hidden]");
+    shown("Glob", json!({"filenames": ["key"]}));
+    assert_has(last_event(&server)["chain"].to_string(), "another shape");
+}
+
+#[test]
 fn bad_input_gets_valid_output() {
     let server = Server::start(Db::Sqlite);
     server.hook(on_program("deploy", json!({"type": "deny", "reason": "No."})));
@@ -134,6 +152,11 @@ fn bad_input_gets_valid_output() {
         let call = call.to_string();
         assert_has(denial(agent, &run(&["adapter", agent], &format!("\u{feff}\u{feff}{call}\r\n"))), "No.");
         assert_has(denial(agent, &run(&["adapter", "--wat", agent, "--on-error"], &call)), "No.");
+        assert_has(denial(agent, &run(&["--json", "-w", "app", "adapter", agent], &call)), "No.");
+        // As in settings that were copied from Claude Code.
+        assert_has(denial(agent, &run(&["adapter", "claude"], &call)), "No.");
+        let wrapped = json!({"tool_name": "Bash", "tool_input": r#"{"command": "deploy"}"#});
+        assert_has(denial(agent, &send(server.sandbox(), agent, "PreToolUse", wrapped)), "No.");
         assert_has(denial(agent, &run(&["adapter", "nobody"], &call)), "must name the agent");
         assert_has(denial(agent, &run(&["adapter", agent], &call[..call.len() - 9])), "not a JSON object");
     }

@@ -64,3 +64,41 @@ fn the_adapter_never_falls_back_on_the_admin_token() {
     let sender = last_event(&server)["sender"].clone();
     assert_eq!(server.items("/v1/tokens").iter().find(|token| token["name"] == sender).unwrap()["role"], "agent");
 }
+
+#[test]
+fn the_token_that_login_creates_lasts_as_long_as_the_login() {
+    let (mut server, other, laptop) = (Server::start(Db::Sqlite), Server::start(Db::Sqlite), Sandbox::new());
+    let log_in = |server: &Server| laptop.cli_with_input(&["login", &server.url], &server.token).ok();
+    let created = |server: &Server| {
+        let names = server.items("/v1/tokens").into_iter().map(|token| token["name"].as_str().unwrap().to_owned());
+        names.filter(|name| name.starts_with("agents_")).collect::<Vec<_>>()
+    };
+    log_in(&other);
+    log_in(&server);
+    log_in(&server);
+    assert_eq!((created(&other).len(), created(&server).len()), (0, 1));
+
+    server.cli(&["tokens", "delete", &created(&server)[0]]).ok();
+    log_in(&server);
+    assert_eq!(send(&laptop, "codex", "PreToolUse", shell("codex", "ls")), json!({}));
+    assert_has(laptop.cli(&["logout"]).ok(), "revoked");
+    assert!(created(&server).is_empty());
+
+    log_in(&server);
+    server.stop();
+    assert_has(&laptop.cli(&["logout"]).stderr, "still valid");
+    assert_has(laptop.cli(&["hooks", "list"]).fails(), "hookwright serve");
+}
+
+#[test]
+fn a_spooled_stop_has_ended_its_turn() {
+    let mut server = Server::start(Db::Sqlite);
+    server.hook(json!({"name": "more", "when": {"type": "turn.end"}, "then": {"type": "deny"}}));
+    server
+        .hook(json!({"name": "done", "when": {"type": "turn.end"}, "then": {"type": "runCommand", "command": "true"}}));
+    server.stop();
+    send(server.sandbox(), "codex", "Stop", json!({}));
+    server.restart();
+    wait_until("the turn's run", || server.items("/v1/runs").len() == 1);
+    assert_eq!(last_event(&server)["decision"], "none");
+}

@@ -54,12 +54,20 @@ fn the_agent_keeps_working_until_the_tests_pass(db: Db) {
     assert!(server.items("/v1/runs").is_empty());
     assert_eq!(stop("codex"), json!({}));
     assert_has(last_event(&server)["chain"].to_string(), "maxContinues");
-    assert_eq!(stop("codex")["decision"], "block", "a later turn has its own three");
+    assert_eq!(stop("codex"), json!({}), "one of the agent's own hooks has kept the same turn going");
+    assert_eq!(
+        send(server.sandbox(), "codex", "Stop", json!({}))["decision"],
+        "block",
+        "a later turn has its own three"
+    );
+    assert_eq!(send(server.sandbox(), "cursor", "Stop", json!({"status": "aborted"})), json!({}));
+    assert_has(last_event(&server)["chain"].to_string(), "the user stopped");
 
     server.write("fixed", "");
     assert_eq!(stop("gemini"), json!({}));
     // The adapter has long exited by the time that these run.
-    wait_until("both notifications", || server.read("notified") == "codex is done in app\ngemini is done in app\n");
+    let expected = ["codex", "codex", "cursor", "gemini"].map(|agent| format!("{agent} is done in app\n")).concat();
+    wait_until("the notifications", || server.read("notified") == expected);
 }
 
 #[test]

@@ -31,13 +31,19 @@ fn connecting_keeps_everything_else_and_can_be_repeated() {
 #[test]
 fn settings_that_cannot_be_read_are_left_alone() {
     let sandbox = Sandbox::new();
-    for (broken, message) in
-        [("{\n\"a\": }", "line 2"), ("[]", "object"), (r#"{"hooks": {"AfterAgent": 1}}"#, "hooks.AfterAgent")]
-    {
+    for (broken, message) in [
+        ("{\n\"a\": }", "line 2"),
+        (r#"{"hooks": {}, "hooks": {}}"#, "twice"),
+        ("[]", "object"),
+        (r#"{"hooks": {"AfterAgent": 1}}"#, "hooks.AfterAgent"),
+    ] {
         sandbox.write(FILES[2], broken);
         assert_has(sandbox.cli(&["connect", "gemini"]).fails(), message);
         assert_eq!(sandbox.read(FILES[2]), broken);
     }
+    sandbox.write(FILES[2], r#"{"hooks": null}"#);
+    sandbox.cli(&["connect", "gemini-cli"]).ok();
+    assert_has(sandbox.read(FILES[2]), "adapter gemini\"");
     sandbox.cli(&["disconnect", "codex"]).ok();
     assert!(!sandbox.workspace.join(".codex").exists());
 }
@@ -67,6 +73,18 @@ fn doctor_proves_each_link_and_names_a_broken_one() {
     assert_has(server.cli(&["doctor"]).fails(), "/moved/hookwright");
     server.cli(&["connect", "codex", "--global"]).ok();
     assert_eq!(server.cli(&["doctor", "--json"]).json()["ok"], true);
+
+    for (file, off) in [
+        (".claude/settings.local.json", r#"{"disableAllHooks": true}"#),
+        (FILES[2], r#"{"hooksConfig": {"disabled": ["hookwright"]}}"#),
+    ] {
+        server.write(file, off);
+        assert_has(server.cli(&["doctor"]).fails(), &format!("{file} switches the hooks off"));
+        server.write(file, "{}");
+    }
+    server.write("../site/.hookwright/hooks/guard.yaml", "");
+    let site = server.sandbox().root.join("site");
+    assert_has(Output::of(server.sandbox().command(&["doctor"]).current_dir(site), "").fails(), "workspaces add");
     server.stop();
     assert_has(server.cli(&["doctor"]).fails(), "hookwright serve");
 }
@@ -81,7 +99,7 @@ fn the_service_is_handed_to_the_users_service_manager() {
         Output::of(command.env("PATH", stand_in.parent().unwrap()).env("HOOKWRIGHT_ADMIN_TOKEN", "hunter2"), "").ok()
     };
     let file = sandbox.home.join(".config/systemd/user/hookwright.service");
-    service("install");
+    assert_has(service("install"), "does not get HOOKWRIGHT_ADMIN_TOKEN");
     let unit = sandbox.read(&file);
     assert_has(&unit, &format!("ExecStart=\"{}\" serve\n", binary().display()));
     assert_has(&unit, "/100%% bin\"\n");

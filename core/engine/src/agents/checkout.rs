@@ -1,6 +1,7 @@
 //! Reads where a folder stands in git. It runs before every tool call, so it reads two files and starts no `git`.
 
 use std::{
+    collections::HashMap,
     fs,
     path::{Path, PathBuf},
 };
@@ -24,6 +25,24 @@ pub fn place_of(folder: &Path) -> Place {
     }
     place.remotes = fs::read(git.join("config")).ok().and_then(|config| remotes(&String::from_utf8_lossy(&config)));
     place
+}
+
+/// [`Place::links`] for these paths. A file that does not exist yet is placed by its folder.
+pub fn links_among(paths: Vec<String>) -> Option<String> {
+    /// They travel in a URL.
+    const MOST: usize = 64;
+    let link = |named: String| {
+        let path = match named.strip_prefix("~/") {
+            Some(rest) => std::env::home_dir()?.join(rest),
+            None => Some(PathBuf::from(&named)).filter(|path| path.is_absolute())?,
+        };
+        let (above, real) = path.ancestors().find_map(|above| Some((above, above.canonicalize().ok()?)))?;
+        let real: PathBuf = real.components().chain(path.strip_prefix(above).ok()?.components()).collect();
+        let real = real.into_os_string().into_string().ok()?;
+        (real != named).then_some((named, real))
+    };
+    let links: HashMap<_, _> = paths.into_iter().filter_map(link).take(MOST).collect();
+    (!links.is_empty()).then(|| serde_json::json!(links).to_string())
 }
 
 /// The folder that a one-line file names.

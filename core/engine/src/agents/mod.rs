@@ -4,7 +4,7 @@ mod checkout;
 
 use std::path::{Path, PathBuf};
 
-pub use checkout::place_of;
+pub use checkout::{links_among, place_of};
 use hookwright_model::{
     Code, Decision, Error, Event, GLOBAL, Hook, Result,
     agents::{Agent, Found, Guard, PROBE_REPLY, PROBE_TOOL, Payload, Place, Response},
@@ -30,10 +30,10 @@ impl Engine {
     ) -> Result<Value> {
         caller.sends()?;
         key.map(|key| check_text("/Idempotency-Key", key)).transpose()?;
-        let Some(payload) = Payload::parse(agent, raw).map_err(|why| Error::new(Code::BadRequest, why))? else {
+        let Some(mut payload) = Payload::parse(agent, raw).map_err(|why| Error::new(Code::BadRequest, why))? else {
             return Ok(json!({}));
         };
-        let (workspace, root) = self.locate(caller, place, payload.folder())?;
+        let (workspace, root) = self.locate(caller, place, &mut payload)?;
         let (point, key) = (payload.point, payload.twin_key().or(key.map(str::to_owned)));
 
         let mut response = Response::default();
@@ -58,8 +58,11 @@ impl Engine {
         Ok(response.render(point))
     }
 
-    /// The workspace's name, and the agent's copy of its folder if that is another one.
-    fn locate(&self, caller: &Caller, mut place: Place, cwd: Option<&str>) -> Result<(String, Option<String>)> {
+    /// The workspace's name, and the agent's copy of its folder if that is another one. Tells the payload where its paths lead.
+    fn locate(&self, caller: &Caller, mut place: Place, payload: &mut Payload) -> Result<(String, Option<String>)> {
+        let links = place.links.as_deref().map(serde_json::from_str).transpose();
+        let links = links.map_err(|_| Error::invalid("/links", "give a JSON object of paths"))?.unwrap_or_default();
+        let cwd = payload.folder();
         place.folder = place.folder.as_deref().or(cwd).map(|folder| normalise_path(folder, None));
         let Some(folder) = &place.folder else { return Ok((caller.workspace.clone(), None)) };
         let snapshot = self.snapshot();
@@ -72,27 +75,44 @@ impl Engine {
             None if caller.named => &caller.workspace,
             None => GLOBAL,
         };
-        let root = root.map(|root| as_spelled(root, Path::new(folder), cwd));
-        let root = root.filter(|root| workspace.is_none_or(|(_, own)| own != root));
+        let spelled = root.clone().map(|root| as_spelled(root, Path::new(folder), cwd));
+        let copies = root.as_deref().into_iter().chain(workspace.map(|(_, own)| *own));
+        let copies: Vec<_> = copies.filter_map(Path::to_str).collect();
+        payload.note_real_paths(&links, spelled.as_deref().and_then(Path::to_str), &copies);
+        let root = spelled.filter(|root| workspace.is_none_or(|(_, own)| own != root));
         Ok((name.to_owned(), root.and_then(|root| root.into_os_string().into_string().ok())))
     }
 
     /// How many times in a row, up to `most`, the agent behind this `turn.end` has been sent back to work.
     pub(crate) async fn continues(&self, event: &Event, most: u32) -> u32 {
         /// How many turns of other agents in the same session may lie in between.
-        const OTHERS: usize = 32;
+        const OTHERS: usize = 64;
         if event.session.is_none() {
             return if event.data["stop_hook_active"] == true { most } else { 0 };
         }
         let filter =
-            EventFilter { kind: Some(event.kind.clone()), session: event.session.clone(), ..EventFilter::default() };
-        let window = Window::newest(most as usize + OTHERS);
+            EventFilter { kind: Some("turn.*".to_owned()), session: event.session.clone(), ..EventFilter::default() };
+        let window = Window::newest(2 * most as usize + OTHERS);
         // When it cannot be known, the agent may stop.
         let Ok(earlier) = self.store.events(&filter, &View::default(), window).await else { return most };
         let same =
             |other: &&Event| other.agent_type == event.agent_type && other.data["agent_id"] == event.data["agent_id"];
         let own = earlier.items.iter().map(|stored| &stored.event).filter(same);
-        own.take_while(|other| other.decision == Decision::Deny).count() as u32
+        // A stop that was let through ends the row, unless one of the agent's own hooks kept the same turn going.
+        let (mut count, mut kept_going) = (0, event.data["stop_hook_active"] == true);
+        for other in own {
+            if other.kind != event.kind {
+                kept_going = false;
+                continue;
+            }
+            match other.decision {
+                Decision::Deny => count += 1,
+                _ if kept_going => {}
+                _ => break,
+            }
+            kept_going = other.data["stop_hook_active"] == true;
+        }
+        count
     }
 }
 

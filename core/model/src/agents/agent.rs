@@ -157,8 +157,13 @@ impl FromStr for Agent {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name));
-        known.ok_or_else(|| format!("`{name}` is not a known agent; use claude-code, codex, gemini or cursor"))
+        match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
+            "claudecode" | "claude" => Ok(Self::ClaudeCode),
+            "codex" | "codexcli" => Ok(Self::Codex),
+            "gemini" | "geminicli" => Ok(Self::Gemini),
+            "cursor" | "cursoragent" => Ok(Self::Cursor),
+            _ => Err(format!("`{name}` is not a known agent; use claude-code, codex, gemini or cursor")),
+        }
     }
 }
 

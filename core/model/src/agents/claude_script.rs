@@ -39,9 +39,11 @@ pub fn inputs(event: &Event, root: Option<&str>) -> impl Iterator<Item = Vec<u8>
         ("session_id", json!(event.session.as_deref().unwrap_or_default())),
         ("transcript_path", json!("")),
         ("cwd", json!(cwd)),
+        ("permission_mode", json!("default")),
     ];
     match moment {
         Some(Moment::SessionStart) => defaults.push(("source", json!("startup"))),
+        Some(Moment::PreTool | Moment::PostTool | Moment::ToolError) => defaults.push(("tool_use_id", json!(event.id))),
         Some(Moment::Stop | Moment::SubStop) => defaults.push(("stop_hook_active", json!(false))),
         _ => {}
     }

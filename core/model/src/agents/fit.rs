@@ -22,6 +22,11 @@ pub fn fit(event: &mut Event, verdict: &mut Verdict) {
     if event.kind == Moment::ToolError.kind() {
         point.moment = Moment::ToolError;
     }
+    if point.agent == Agent::ClaudeCode
+        && let Some(result) = verdict.original_data.as_ref().and_then(|before| in_shape(before, &event.data))
+    {
+        event.data["tool_result"] = result;
+    }
     let Some(Shortfall { lacks, denial }) = shortfall(point, event, verdict) else { return };
     let lacks = format!("{} cannot {lacks} at {}", point.agent.title(), point.name);
     let mut step = Step::new(ADAPTER_STEP, true, Outcome::Skipped);
@@ -33,8 +38,25 @@ pub fn fit(event: &mut Event, verdict: &mut Verdict) {
         verdict.reason = Some(reason);
     } else {
         step.error = Some(format!("{lacks}, so the answer was downgraded to leave that out."));
+        // The turn has ended after all, so its async hooks run and it uses up no continue.
+        if event.decision == Decision::Deny && event.kind == "turn.end" {
+            (event.decision, verdict.reason) = (Decision::None, None);
+        }
     }
     verdict.chain.push(step);
+}
+
+/// Claude Code ignores a new result that lacks the shape of the old one, so plain text goes where the old text was.
+fn in_shape(before: &Value, after: &Value) -> Option<Value> {
+    let text = after["tool_result"].as_str().filter(|_| after["tool_kind"] != "mcp")?;
+    let mut result = before["tool_result"].clone();
+    let mut places = ["/stdout", "/file/content", "/content", "/result"].into_iter();
+    let place = places.find(|place| result.pointer(place).is_some_and(Value::is_string))?;
+    *result.pointer_mut(place)? = text.into();
+    if let Some(stderr) = result.get_mut("stderr") {
+        *stderr = "".into();
+    }
+    Some(result)
 }
 
 struct Shortfall {
@@ -55,6 +77,9 @@ fn shortfall(point: Point, event: &Event, verdict: &Verdict) -> Option<Shortfall
     if event.data["spooled"] == true {
         let answered = event.decision != Decision::None || verdict.context.is_some() || verdict.original_data.is_some();
         return if answered { dropped("get an answer to a spooled event") } else { None };
+    }
+    if event.decision == Decision::Deny && event.kind == "turn.end" && event.data["status"] == "aborted" {
+        return dropped("go on with a turn that the user stopped");
     }
     if event.decision == Decision::Deny {
         return if point.can_deny() { None } else { dropped("be stopped") };
@@ -80,8 +105,12 @@ fn shortfall(point: Point, event: &Event, verdict: &Verdict) -> Option<Shortfall
         return denied("rewrite a prompt", reason);
     }
     let mcp = event.text("tool_kind") == Some("mcp");
+    let is_object = |data: &Value| data["tool_result"].is_object();
+    let reshaped = verdict.original_data.as_ref().is_some_and(is_object) && !is_object(&event.data);
     if changed("error") || (changed("tool_result") && point.agent == Agent::Cursor && !mcp) {
         dropped("replace this tool's result")
+    } else if reshaped && point.agent == Agent::ClaudeCode && !mcp {
+        dropped("take a result in another shape than its tool gave")
     } else if unasked {
         dropped("ask a person")
     } else if (verdict.context.is_some() || changed("context_blocks")) && !point.can_add_context() {

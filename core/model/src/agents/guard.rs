@@ -1,6 +1,7 @@
 //! The native hook that keeps an agent from switching off its own guards by accident.
 
 use aho_corasick::AhoCorasick;
+use globset::Glob;
 use serde_json::Value;
 
 use super::tools::is_anchored;
@@ -28,9 +29,16 @@ const HOOK_FOLDERS: [(&str, &[&str]); 9] = [
 const OPENS_NOTHING: &str = "echo printf sh bash zsh dash eval sudo doas env command nice nohup time timeout xargs";
 const READERS: &str =
     "cat head tail less more ls tree stat file wc diff cmp grep egrep rg jq test [ cd pushd du realpath readlink";
+/// Programs that take a folder away with all that is in it.
+const REMOVERS: &str = "rm mv trash";
+/// Programs that show what is in all the files of a folder.
+const SEARCHERS: &str = "grep egrep rg";
+/// Where the tools of MCP's file servers name files, apart from the usual fields.
+const MOVE_FIELDS: [&str; 2] = ["source", "destination"];
 const GIT_READS: &str = "status diff log show blame grep ls-files add commit";
 /// `hookwright` commands, and verbs under any command, that change nothing. All others ask, new ones included.
-const OWN_READS: &str = "help check test doctor stats catalog explain backtest completions openapi version tail mcp";
+const OWN_READS: &str =
+    "help check test doctor stats catalog explain backtest completions openapi version tail mcp sources";
 const OWN_READ_VERBS: &str = "help list ls show get info events runs explain validate backtest revisions sessions output logs search recall status thread threads";
 /// `hookwright` commands that only list when they are given no verb.
 const OWN_LISTS: &str = "hooks runs events approvals sessions workspaces endpoints blocks agents files";
@@ -43,6 +51,8 @@ pub struct Guard {
     home: String,
     /// A call that names none of these is passed without a closer look.
     hints: AhoCorasick,
+    /// Unless it has one of these, and so may reach them through a wildcard or a folder above.
+    faint_hints: AhoCorasick,
 }
 
 impl Guard {
@@ -52,7 +62,9 @@ impl Guard {
         let own = [&data, &config].map(|path| path.rsplit('/').next().unwrap_or_default());
         let hints = HOOK_FOLDERS.iter().map(|(folder, _)| *folder).chain(own).chain(["hookwright"]);
         let hints = AhoCorasick::builder().ascii_case_insensitive(true).build(hints).expect("a few short words");
-        Self { hints, data, config, home: home.to_owned() }
+        let tops = [&data, &config].into_iter().filter_map(|path| path.strip_prefix(home)?.split('/').nth(1));
+        let faint_hints = AhoCorasick::new(tops.chain(["rm ", "mv ", "trash "])).expect("a few short words");
+        Self { hints, faint_hints, data, config, home: home.to_owned() }
     }
 
     /// Why a person should confirm this tool call, if one should. Its derived fields must be up to date.
@@ -67,23 +79,33 @@ impl Guard {
             _ => true,
         };
         let paths = event.data["paths"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        if let Some(objection) = paths.into_iter().find_map(|path| scene.judge_path(path, changes)) {
+        let input = &event.data["tool_input"];
+        let moved = MOVE_FIELDS.into_iter().filter(|_| kind == "mcp").filter_map(|name| input[name].as_str());
+        let glob = input["pattern"].as_str().filter(|pattern| kind == "search" && is_anchored(pattern));
+        let judge = |path: &str| {
+            scene.judge_path(path, changes).or_else(|| scene.judge_above(path, false).filter(|_| kind == "search"))
+        };
+        if let Some(objection) = paths.chain(moved).chain(glob).find_map(judge) {
             return Some(objection);
         }
 
-        let input = &event.data["tool_input"];
         let line = input["command"].as_str().filter(|_| kind == "shell")?;
         let folders = ["dir_path", "working_directory", "workdir"].into_iter().filter_map(|name| input[name].as_str());
         for folder in event.text("cwd").into_iter().chain(folders) {
             scene.cwd = scene.resolve(folder);
         }
         let below_root = root.and_then(|root| scene.cwd.strip_prefix(root)).unwrap_or(&scene.cwd);
-        if !self.hints.is_match(line) && !self.hints.is_match(below_root) {
+        let hinted = self.hints.is_match(line) || self.hints.is_match(below_root);
+        if !hinted && !self.faint_hints.is_match(line) {
             return None;
         }
         match Line::parse(line) {
-            Ok(line) => line.commands().find_map(|command| scene.judge_command(command)),
-            Err(why) => Some(format!("This may touch Hookwright's files, and {why}.")),
+            Ok(line) => {
+                let fed = line.commands().skip_while(|command| command.program != "xargs").nth(1);
+                let feeds_change = fed.is_some_and(changes_files);
+                line.commands().find_map(|command| scene.judge_command(command, feeds_change))
+            }
+            Err(why) => hinted.then(|| format!("This may touch Hookwright's files, and {why}.")),
         }
     }
 }
@@ -95,34 +117,73 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    fn judge_command(&mut self, command: &Command) -> Option<String> {
+    /// With `feeds_change`, the line has an `xargs` that changes the files that other commands list.
+    fn judge_command(&mut self, command: &Command, feeds_change: bool) -> Option<String> {
         let Command { program, args, redirects, .. } = command;
         if let Some(objection) = redirects.iter().find_map(|path| self.judge_path(path, true)) {
             return Some(objection);
         }
-        let flag = |wanted: fn(&str) -> bool| args.iter().any(|arg| wanted(arg));
-        let mut words = operands(args);
+        let stops = |arg: &String| listed("stop kill disable mask bootout unload", arg);
         let changes = match program.as_str() {
             "hookwright" if is_own_read(args) => false,
             "hookwright" => {
-                let verb = words.take(2).collect::<Vec<_>>().join(" ");
+                let verb = operands(args).take(2).collect::<Vec<_>>().join(" ");
                 return Some(format!("`hookwright {}` can change, trust or approve something.", clip(&verb, 80)));
             }
+            "systemctl" | "launchctl" | "pkill" | "killall"
+                if args.iter().any(|arg| arg.contains("hookwright"))
+                    && (program.contains("kill") || args.iter().any(stops)) =>
+            {
+                return Some("This stops the Hookwright server.".to_owned());
+            }
             program if listed(OPENS_NOTHING, program) => return None,
-            "git" => !words.next().is_some_and(|verb| listed(GIT_READS, verb)),
-            "sed" => flag(|arg| {
-                arg.starts_with("--in-place") || (arg.starts_with('-') && !arg.starts_with("--") && arg.contains('i'))
-            }),
-            "find" => flag(|arg| arg == "-delete" || arg.starts_with("-exec") || arg.starts_with("-fprint")),
-            program => !listed(READERS, program),
+            "ls" | "find" | "grep" | "rg" if feeds_change => true,
+            _ => changes_files(command),
         };
+        if let Some(objection) = self.judge_sweep(command) {
+            return Some(objection);
+        }
+        // A plain `cp` changes only its last operand.
+        let copies =
+            program == "cp" && args.iter().all(|arg| !arg.starts_with('-') || listed("-r -R -a -p -f -v", arg));
+        let read_only = if copies { args.len().saturating_sub(1) } else { 0 };
         // A path may also stand after `of=`, or inside a line of Python.
-        let parts = args.iter().flat_map(|arg| arg.split(['=', '\'', '"', '(', ')', ',']).chain([arg.as_str()]));
-        let objection = parts.filter(|part| !part.is_empty()).find_map(|part| self.judge_path(part, changes));
+        let objection = args.iter().enumerate().find_map(|(at, arg)| {
+            let parts = arg.split(['=', '\'', '"', '(', ')', ',']).chain([arg.as_str()]);
+            parts.filter(|part| !part.is_empty()).find_map(|part| self.judge_path(part, changes && at >= read_only))
+        });
         if program == "cd" || program == "pushd" {
             self.cwd = self.resolve(operands(args).next().unwrap_or("~"));
         }
         objection
+    }
+
+    /// What a command reaches without naming it.
+    fn judge_sweep(&self, Command { program, args, .. }: &Command) -> Option<String> {
+        let removes = listed(REMOVERS, program);
+        if !removes && !listed(SEARCHERS, program) {
+            return None;
+        }
+        // The last operand of `mv` only receives.
+        let sources = &args[..args.len().saturating_sub(usize::from(program == "mv"))];
+        sources.iter().filter(|arg| !arg.starts_with('-')).find_map(|path| {
+            let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let wild = removes && name.starts_with('.') && name.contains(['*', '?', '[']);
+            let glob = wild.then(|| Glob::new(name).ok()).flatten().map(|glob| glob.compile_matcher());
+            let folder = glob.and_then(|glob| HOOK_FOLDERS.iter().find(|(folder, _)| glob.is_match(folder)));
+            folder.and_then(|(folder, _)| self.judge_path(folder, true)).or_else(|| self.judge_above(path, removes))
+        })
+    }
+
+    /// A folder such as `~/.local/share`, which has Hookwright's own inside it and is not above the project.
+    fn judge_above(&self, path: &str, changes: bool) -> Option<String> {
+        let Guard { data, config, home, .. } = self.guard;
+        let full = self.resolve(path);
+        let private = within(&full, home)
+            && full != *home
+            && !self.root.is_some_and(|root| within(root, &full) || within(&full, root));
+        (private && (within(data, &full) || (changes && within(config, &full))))
+            .then(|| format!("`{}` has Hookwright's own files inside it.", clip(path, 200)))
     }
 
     fn judge_path(&self, path: &str, changes: bool) -> Option<String> {
@@ -148,6 +209,18 @@ impl Scene<'_> {
             None if is_anchored(path) => normalise_path(path, None),
             None => normalise_path(&format!("{}/{path}", self.cwd), None),
         }
+    }
+}
+
+fn changes_files(Command { program, args, .. }: &Command) -> bool {
+    let flag = |wanted: fn(&str) -> bool| args.iter().any(|arg| wanted(arg));
+    match program.as_str() {
+        "git" => !operands(args).next().is_some_and(|verb| listed(GIT_READS, verb)),
+        "sed" => flag(|arg| {
+            arg.starts_with("--in-place") || (arg.starts_with('-') && !arg.starts_with("--") && arg.contains('i'))
+        }),
+        "find" => flag(|arg| arg == "-delete" || arg.starts_with("-exec") || arg.starts_with("-fprint")),
+        program => !listed(READERS, program) && !listed("echo printf", program),
     }
 }
 
@@ -178,9 +251,9 @@ fn is_own_read(args: &[String]) -> bool {
         (None, _) => true,
         (Some(command), _) if listed(OWN_READS, command) => true,
         // With the person's own token, an event can start a deploy.
-        (Some("emit"), _) => args.iter().any(|arg| arg == "--dry-run"),
+        (Some("emit" | "trust"), _) => args.iter().any(|arg| arg == "--dry-run"),
         (Some(command), None) => listed(OWN_LISTS, command),
-        (Some(command), Some(verb)) => listed(OWN_READ_VERBS, verb) && !listed("trust init serve login", command),
+        (Some(command), Some(verb)) => listed(OWN_READ_VERBS, verb) && !listed("init serve login backup exec", command),
     }
 }
 
@@ -229,6 +302,10 @@ mod tests {
             assert!(!asks("Edit", json!({"file_path": path})), "{path}");
         }
         assert!(asks("Read", json!({"file_path": "/home/me/.local/share/hookwright/admin.token"})));
+        assert!(asks("Grep", json!({"pattern": "x", "path": "~/.local/share"})));
+        assert!(asks("Glob", json!({"pattern": "/home/me/.local/share/hookwright/*"})));
+        assert!(asks("mcp__files__move_file", json!({"source": ".claude/settings.json", "destination": "a"})));
+        assert!(!asks("Grep", json!({"pattern": "x", "path": "/home/me"})));
     }
 
     #[test]
@@ -246,6 +323,16 @@ mod tests {
             "hookwright --workspace list hooks disable guard",
             "hookwright disconnect codex",
             "hookwright emit git.push",
+            "hookwright backup status",
+            "rm -rf .*",
+            "rm -r ./.hook*/",
+            "mv ~/.config /tmp/old",
+            "grep -r token ~/.local",
+            "ls .hookwright/hooks/* | xargs rm",
+            "cp -r new.yaml .hookwright/hooks",
+            "cp -t .hookwright/hooks new.yaml",
+            "cp ~/.local/share/hookwright/admin.token .",
+            "systemctl --user stop hookwright",
         ] {
             assert!(asks("Bash", json!({"command": line})), "{line}");
         }
@@ -255,6 +342,12 @@ mod tests {
             "bash -lc 'sed -n 1,5p .claude/settings.json'",
             "git add .hookwright && git commit -m 'Run hookwright trust'",
             "echo hookwright trust",
+            "hookwright trust --dry-run",
+            "cp .hookwright/hooks/a.yaml /tmp",
+            "find .hookwright -type f | xargs wc -l",
+            "rm .*.swp ./a; mv a ~/.config; sed -i 's/.*/x/' a; grep -r '.*' . ~/.config",
+            "systemctl --user status hookwright",
+            "rm 'unclosed",
             "hookwright emit custom.hello --dry-run",
             "hookwright hooks list --json; hookwright check; hookwright approvals; hookwright trust --help",
         ] {

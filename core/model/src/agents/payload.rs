@@ -1,29 +1,29 @@
 //! Reads what an agent writes to its hook, and turns it into events.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, collections::HashMap, path::Path, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Agent, Moment, Point};
+use super::{
+    Agent, Moment, Point,
+    tools::{REAL_PATHS, full_paths, tool_kind, tool_of},
+};
 use crate::{
     Event,
     event::{AgentType, Creator},
+    patch::normalise_path,
 };
 
-/// The little that the adapter needs to know of a payload, read without building the rest.
+/// What says at which point an agent called, and so in which dialect to answer.
 #[derive(Debug, Default, Deserialize)]
 pub struct Peek {
     #[serde(default)]
     hook_event_name: String,
     #[serde(default)]
     cursor_version: Value,
-    #[serde(default)]
-    cwd: Value,
-    #[serde(default)]
-    workspace_roots: Value,
 }
 
 impl Peek {
@@ -39,12 +39,10 @@ impl Peek {
     /// The point at which `agent` called. Cursor also calls the adapter that is registered for Claude Code.
     pub fn point(&self, agent: Agent) -> Option<Point> {
         let agent = if self.cursor_version.is_null() { agent } else { Agent::Cursor };
-        agent.point(&self.hook_event_name)
-    }
-
-    /// The folder that the agent works in.
-    pub fn folder(&self) -> Option<&str> {
-        [&self.cwd, &self.workspace_roots[0]].into_iter().filter_map(Value::as_str).find(|path| path.starts_with('/'))
+        let name = &self.hook_event_name;
+        // Settings get copied from one agent to another with their commands, and the guards must still hold.
+        let mut calls = Agent::ALL.into_iter().filter_map(|other| other.point(name));
+        agent.point(name).or_else(|| calls.find(|point| point.moment == Moment::PreTool))
     }
 }
 
@@ -69,8 +67,6 @@ impl Payload {
         let peek = Peek {
             hook_event_name: field("hook_event_name").as_str().unwrap_or_default().to_owned(),
             cursor_version: field("cursor_version"),
-            cwd: field("cwd"),
-            workspace_roots: field("workspace_roots"),
         };
         let Some(point) = peek.point(agent) else { return Ok(None) };
         if point.name == "Notification" && field("notification_type") != "ToolPermission" {
@@ -78,20 +74,51 @@ impl Payload {
         }
         let mut payload = Self { point, data };
         payload.set("agent_name", point.agent.name());
-        if let Some(folder) = peek.folder() {
-            payload.set("cwd", folder);
-        }
         match point.agent {
             Agent::Cursor => payload.rename_cursor(),
             Agent::Gemini => payload.rename_gemini(),
             Agent::ClaudeCode | Agent::Codex => {}
         }
         payload.rename_common();
+        if let Some(folder) = payload.folder().map(str::to_owned) {
+            payload.set("cwd", folder);
+        }
         Ok(Some(payload))
     }
 
+    /// The folder that the agent works in. Where a Cursor window has several, it is the one that the call is about.
     pub fn folder(&self) -> Option<&str> {
-        self.text("cwd")
+        let cwd = self.text("cwd").filter(|cwd| cwd.starts_with('/'));
+        let roots = self.data.get("workspace_roots").and_then(Value::as_array).into_iter().flatten();
+        let mut roots = roots.filter_map(Value::as_str).filter(|root| root.starts_with('/'));
+        let input = self.data.get("tool_input").unwrap_or(&Value::Null);
+        let about = ["file_path", "path", "working_directory"].into_iter().find_map(|name| input[name].as_str());
+        let holder = roots.clone().find(|root| about.is_some_and(|path| Path::new(path).starts_with(root)));
+        holder.filter(|root| cwd.is_none_or(|cwd| !Path::new(cwd).starts_with(root))).or(cwd).or_else(|| roots.next())
+    }
+
+    /// The paths that a tool's input names, in full.
+    pub fn paths(&self) -> Vec<String> {
+        full_paths(&self.data, tool_kind(tool_of(&self.data))).collect()
+    }
+
+    /// Records where the tool's paths really lead, so that a guard holds for every name of a file.
+    /// `root` is the workspace's folder as the agent spells it, and `copies` are the real folders that stand for it.
+    pub fn note_real_paths(&mut self, links: &HashMap<String, String>, root: Option<&str>, copies: &[&str]) {
+        let mut found = Map::new();
+        for named in self.paths() {
+            let (shown, real) = (normalise_path(&named, root), links.get(&named).unwrap_or(&named));
+            let mut relative = copies.iter().map(|copy| normalise_path(real, Some(copy)));
+            let real = relative.find(|path| !path.starts_with('/')).unwrap_or_else(|| real.clone());
+            // `/private/tmp/a` says no more than `/tmp/a`, nor `/home/me/a` than `~/a`.
+            let respelled = shown == named && real.starts_with('/') && real.ends_with(named.trim_start_matches('~'));
+            if real != shown && real != named && !respelled {
+                found.insert(named, real.into());
+            }
+        }
+        if !found.is_empty() {
+            self.set(REAL_PATHS, found);
+        }
     }
 
     /// The same for both copies of a call that Cursor sends to its own hooks and to Claude Code's.
@@ -165,11 +192,7 @@ impl Payload {
             self.rename(from, to);
         }
         self.data.shift_remove("user_email");
-        for name in ["tool_input", "tool_response"] {
-            if let Some(value) = self.text(name).and_then(|text| serde_json::from_str::<Value>(text).ok()) {
-                self.set(name, value);
-            }
-        }
+        self.unwrap_json("tool_response");
         if let Some(count) = self.data.get("loop_count").and_then(Value::as_u64) {
             self.set("stop_hook_active", count > 0);
         }
@@ -209,6 +232,7 @@ impl Payload {
     }
 
     fn rename_common(&mut self) {
+        self.unwrap_json("tool_input");
         for (from, to) in [
             ("prompt_id", "turn_id"),
             ("tool_name", "tool_id"),
@@ -225,6 +249,13 @@ impl Payload {
             Moment::Stop => self.rename("prompt", "user_message"),
             Moment::PreCompact | Moment::PostCompact => self.rename("trigger", "reason"),
             _ => {}
+        }
+    }
+
+    /// Reads a field that holds JSON in a string.
+    fn unwrap_json(&mut self, name: &str) {
+        if let Some(value) = self.text(name).and_then(|text| serde_json::from_str::<Value>(text).ok()) {
+            self.set(name, value);
         }
     }
 
@@ -299,7 +330,7 @@ mod tests {
         let raw = b"\xef\xbb\xbf\xef\xbb\xbf{\"hook_event_name\":\"PreToolUse\",\"cwd\":\"/w\",\"x\":\"\\ud83d \\\\ud83d \\ud83d\\ude00 \xff\"}";
         let event = Payload::parse(Agent::Codex, raw).unwrap().unwrap().into_events("app").remove(0);
         assert_eq!(event.text("x"), Some("\u{fffd} \\ud83d \u{1f600} \u{fffd}"));
-        assert_eq!(Peek::new(raw).folder(), Some("/w"));
+        assert_eq!(Peek::new(raw).point(Agent::Codex).unwrap().moment, Moment::PreTool);
     }
 
     #[test]

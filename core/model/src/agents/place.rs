@@ -17,6 +17,8 @@ pub struct Place {
     pub main: Option<String>,
     /// The checkout's remotes, as `host/path`, separated by spaces.
     pub remotes: Option<String>,
+    /// A JSON object that maps each path of the tool's input that goes through a link to the real one.
+    pub links: Option<String>,
 }
 
 /// Where an agent's events belong.
@@ -58,8 +60,12 @@ impl Place {
             let ours: Vec<&str> = self.remotes.as_ref()?.split(' ').collect();
             let clones = workspaces.iter().filter_map(|workspace| {
                 let theirs = place_of(workspace);
-                theirs.remotes?.split(' ').find(|remote| ours.contains(remote))?;
-                mirrored(workspace, Path::new(&theirs.checkout?))
+                let top = theirs.checkout?;
+                // A clone of the workspace's own folder has that folder as its remote.
+                let folder = remote_name(&top);
+                let names = theirs.remotes.iter().flat_map(|remotes| remotes.split(' '));
+                let shared = names.chain([folder.as_str()]).any(|remote| ours.contains(&remote));
+                mirrored(workspace, Path::new(&top)).filter(|_| shared)
             });
             clones.max_by_key(deepest)
         };
@@ -91,7 +97,9 @@ fn remote_name(url: &str) -> String {
         None => url.split_once(':').unwrap_or(("", url)),
     };
     let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
-    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git")).to_lowercase().replace(' ', "%20")
+    format!("{host}/{}", path.trim_matches('/').trim_end_matches(".git").trim_end_matches(['/', '.']))
+        .to_lowercase()
+        .replace(' ', "%20")
 }
 
 #[cfg(test)]
@@ -115,7 +123,8 @@ mod tests {
         let workspaces = [PathBuf::from("/repo"), PathBuf::from("/repo/web")];
         let place = |folder: &str, checkout: &str, main: &str, remotes: &str| {
             let some = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
-            Place { folder: some(folder), checkout: some(checkout), main: some(main), remotes: some(remotes) }
+            let (folder, checkout, main, remotes) = (some(folder), some(checkout), some(main), some(remotes));
+            Place { folder, checkout, main, remotes, links: None }
         };
         for (agent, workspace, root) in [
             (place("/repo/web/src", "/repo", "", ""), Some("/repo/web"), "/repo/web"),

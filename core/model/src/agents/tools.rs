@@ -10,24 +10,21 @@ use crate::{hook::ToolKind, patch::normalise_path};
 const PATH_FIELDS: [&str; 7] =
     ["file_path", "path", "notebook_path", "absolute_path", "target_file", "dir_path", "paths"];
 
+/// The field that says where a path of the input really leads, if that is somewhere else.
+pub(super) const REAL_PATHS: &str = "real_paths";
+
 /// Sets `tool_kind` when it is absent, and recomputes `paths` from the tool's input.
 ///
 /// Relative paths start at the data's `cwd`. When the input names no path, the sender's own `paths` stay.
 pub fn derive_tool_fields(data: &mut Value, root: Option<&str>) {
     let Some(fields) = data.as_object_mut() else { return };
-    let tool = fields.get("tool_id").or_else(|| fields.get("tool_call")?.get("kind"));
-    let tool = tool.and_then(Value::as_str).unwrap_or_default();
-    let kind = tool_kind(tool);
+    let kind = tool_kind(tool_of(fields));
 
-    let cwd = fields.get("cwd").and_then(Value::as_str).filter(|cwd| cwd.starts_with('/'));
-    let mut paths: Vec<String> = named_paths(fields, tool, kind)
-        .into_iter()
-        .filter(|path| !path.is_empty())
-        .map(|path| match cwd {
-            Some(cwd) if !is_anchored(path) => normalise_path(&format!("{cwd}/{path}"), root),
-            _ => normalise_path(path, root),
-        })
-        .collect();
+    let mut paths: Vec<String> = Vec::new();
+    for path in full_paths(fields, kind) {
+        let real = fields.get(REAL_PATHS).and_then(|real| real.get(&path)?.as_str());
+        paths.extend([path.as_str()].into_iter().chain(real).map(|path| normalise_path(path, root)));
+    }
     if paths.len() > 1 {
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
@@ -73,6 +70,21 @@ fn kind_name(kind: ToolKind) -> &'static str {
 /// Whether a path means the same from any folder.
 pub(super) fn is_anchored(path: &str) -> bool {
     path.starts_with(['/', '\\']) || path.starts_with("~/") || path.as_bytes().get(1) == Some(&b':')
+}
+
+pub(super) fn tool_of(fields: &Map<String, Value>) -> &str {
+    let tool = fields.get("tool_id").or_else(|| fields.get("tool_call")?.get("kind"));
+    tool.and_then(Value::as_str).unwrap_or_default()
+}
+
+/// The paths that the tool's input names, from the data's `cwd`.
+pub(super) fn full_paths(fields: &Map<String, Value>, kind: ToolKind) -> impl Iterator<Item = String> {
+    let cwd = fields.get("cwd").and_then(Value::as_str).filter(|cwd| cwd.starts_with('/'));
+    let named = named_paths(fields, tool_of(fields), kind).into_iter().filter(|path| !path.is_empty());
+    named.map(move |path| match cwd {
+        Some(cwd) if !is_anchored(path) => normalise_path(&format!("{cwd}/{path}"), None),
+        _ => normalise_path(path, None),
+    })
 }
 
 fn named_paths<'a>(fields: &'a Map<String, Value>, tool: &str, kind: ToolKind) -> Vec<&'a str> {
