@@ -9,6 +9,7 @@ on_both!(
     awkward_commands_are_ordinary_runs,
     a_timeout_ends_the_whole_group,
     cancelling_ends_the_whole_group,
+    a_program_that_leaves_the_group_is_ended_too,
     output_can_be_followed_live,
     secrets_are_masked,
     a_run_token_dies_with_its_run,
@@ -119,6 +120,26 @@ fn cancelling_ends_the_whole_group(db: Db) {
     assert_eq!(server.wait_run(&running, "cancelled")["attempt"], 1);
     assert!(!is_alive(pid));
     assert_has(server.output(&running), "tidied");
+}
+
+fn a_program_that_leaves_the_group_is_ended_too(db: Db) {
+    if !cfg!(target_os = "linux") {
+        return skip("only on Linux are other groups found");
+    }
+    let mut server = Server::start(db);
+    // `timeout` makes a process group of its own.
+    let line = r#"timeout 600 sh -c "trap '' TERM; echo \$\$ > pid$N; sleep 600"; echo unreached"#;
+    shell_hook(&server, "slow", line, json!({}));
+    let id = fire(&server, "slow", json!({"n": 1}));
+    let pid = pid_in(&server, "pid1");
+    server.post(&run_path(&id, "/cancel"), Value::Null, 200);
+    server.wait_run(&id, "cancelled");
+    assert!(!is_alive(pid));
+
+    fire(&server, "slow", json!({"n": 2}));
+    let pid = pid_in(&server, "pid2");
+    server.kill();
+    wait_until("it to end with no server running", || !is_alive(pid));
 }
 
 fn output_can_be_followed_live(db: Db) {

@@ -7,7 +7,7 @@ use std::{
         fd::OwnedFd,
         unix::{net::UnixStream, process::CommandExt},
     },
-    process::Command,
+    process::{self, Command},
     sync::Arc,
     time::Duration,
 };
@@ -19,7 +19,7 @@ use rustix::{
     process::{Pid, Signal, WaitOptions, WaitStatus, wait},
 };
 
-use super::{group, in_thread};
+use super::{group, in_thread, session};
 use crate::process::{
     Exit,
     wire::{self, Spawn},
@@ -51,6 +51,8 @@ struct Member {
     reaped: bool,
     /// A thread is already ending the group, so that it gets `TERM` only once.
     stopping: bool,
+    /// Its own group and, once it is being ended, those that have branched off from it.
+    groups: Vec<Pid>,
     lost: bool,
 }
 
@@ -62,7 +64,8 @@ impl Family {
         }
         match start(spawn, stdio) {
             Ok(pid) => {
-                let member = Member { lane: lane.clone(), reaped: false, stopping: false, lost: false };
+                let member =
+                    Member { lane: lane.clone(), reaped: false, stopping: false, groups: vec![pid], lost: false };
                 self.groups.lock().insert(pid, member);
                 self.born.notify_one();
             }
@@ -76,8 +79,25 @@ impl Family {
         if let Some(pid) = pid
             && self.begin_stopping(pid)
         {
-            group::end(pid);
+            self.end(pid);
         }
+    }
+
+    fn end(&self, pid: Pid) {
+        for (signal, wait) in [(Signal::TERM, group::GRACE), (Signal::KILL, group::DYING)] {
+            let Some(known) = self.groups.lock().get(&pid).map(|member| member.groups.clone()) else { return };
+            // They are noted before the signal, because a group is traced through parents that are still alive.
+            let groups = session::with_offshoots(known);
+            self.groups.lock().entry(pid).and_modify(|member| member.groups.clone_from(&groups));
+            groups.iter().for_each(|group| group::signal(*group, signal));
+            if group::within(wait, || self.is_gone(pid)) {
+                return;
+            }
+        }
+    }
+
+    fn is_gone(&self, pid: Pid) -> bool {
+        self.groups.lock().get(&pid).is_none_or(|member| member.groups.iter().copied().all(group::is_gone))
     }
 
     fn begin_stopping(&self, pid: Pid) -> bool {
@@ -89,7 +109,9 @@ impl Family {
     }
 
     pub fn lapse(&self) {
-        *self.gate.write() = Gate::Lapsed;
+        // Held throughout, so that a sync hook that starts meanwhile is not killed with the rest.
+        let mut gate = self.gate.write();
+        *gate = Gate::Lapsed;
         self.kill_listed();
     }
 
@@ -106,6 +128,8 @@ impl Family {
             member.lost = !member.reaped;
             group::signal(*pid, Signal::KILL);
         }
+        // The lock is still held, so no end is reported while anything that a child started is alive.
+        session::kill(process::id());
         groups.keys().copied().collect()
     }
 
@@ -131,16 +155,16 @@ impl Family {
             }
         }
         let exit = status.terminating_signal().map_or(Exit::Code(status.exit_status().unwrap_or(-1)), Exit::Signal);
-        if group::is_gone(pid) {
+        if self.is_gone(pid) {
             return self.finish(pid, &exit);
         }
         let outcome = exit.clone();
         let clear_up = move || {
-            if !group::within(LINGER, || group::is_gone(pid)) {
+            if !group::within(LINGER, || self.is_gone(pid)) {
                 if self.begin_stopping(pid) {
-                    group::end(pid);
+                    self.end(pid);
                 } else {
-                    group::within(group::GRACE + group::DYING, || group::is_gone(pid));
+                    group::within(group::GRACE + group::DYING, || self.is_gone(pid));
                 }
             }
             self.finish(pid, &outcome);

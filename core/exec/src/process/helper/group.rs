@@ -1,4 +1,4 @@
-//! Ending a process group.
+//! Signalling a process group, and waiting for it.
 
 use std::{
     thread,
@@ -20,14 +20,6 @@ pub fn is_gone(group: Pid) -> bool {
 pub fn signal(group: Pid, signal: Signal) {
     // It may have just ended.
     let _ = kill_process_group(group, signal);
-}
-
-pub fn end(group: Pid) {
-    signal(group, Signal::TERM);
-    if !within(GRACE, || is_gone(group)) {
-        signal(group, Signal::KILL);
-        within(DYING, || is_gone(group));
-    }
 }
 
 /// Whether `done` came true in time.

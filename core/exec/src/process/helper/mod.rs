@@ -6,6 +6,7 @@
 mod family;
 mod group;
 mod lock;
+mod session;
 
 use std::{
     env,
