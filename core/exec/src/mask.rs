@@ -5,6 +5,8 @@ use std::{borrow::Cow, sync::Arc};
 use aho_corasick::AhoCorasick;
 
 const HIDDEN: &[u8] = b"***";
+/// A shorter line of a secret, such as the `},` of a key file, tells nothing and is common elsewhere.
+const SHORTEST_LINE: usize = 12;
 
 #[derive(Clone, Default)]
 pub struct Masker(Option<Arc<Secrets>>);
@@ -15,13 +17,15 @@ struct Secrets {
 }
 
 impl Masker {
-    /// Each secret is also hidden without its surrounding white space, and as JSON would escape it.
+    /// Each secret is also hidden without its surrounding white space, and as JSON would escape it. So is each of its
+    /// lines, which programs print indented, prefixed or joined.
     pub fn new(secrets: impl IntoIterator<Item = String>) -> Self {
         let mut forms = Vec::new();
         for secret in secrets {
             let secret = secret.trim();
             let quoted = serde_json::Value::from(secret).to_string();
             forms.extend([quoted[1..quoted.len() - 1].to_owned(), secret.to_owned()]);
+            forms.extend(secret.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE).map(str::to_owned));
         }
         forms.retain(|form| !form.is_empty());
         forms.sort();
@@ -114,6 +118,12 @@ mod tests {
         assert_eq!(masker(&["key\n"]).text("a key."), "a ***.");
         assert_eq!(masker(&["a\"b"]).text(r#"{"k":"a\"b"}"#), r#"{"k":"***"}"#);
         assert_eq!(masker(&["", " "]).text("a b"), "a b");
+    }
+
+    #[test]
+    fn hides_the_lines_of_a_long_secret_however_they_are_laid_out() {
+        let key = masker(&["{\r\n  first-line-of-key\r\n  second-line-of-key\r\n}"]);
+        assert_eq!(key.text("+ { first-line-of-key\n> second-line-of-key }"), "+ { ***\n> *** }");
     }
 
     #[test]
