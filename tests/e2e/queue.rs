@@ -16,6 +16,7 @@ on_both!(
     a_failed_run_can_be_retried_and_its_event_replayed,
     a_run_keeps_the_revision_it_was_queued_with,
     disabling_a_hook_cancels_what_waits,
+    a_hook_that_is_switched_off_does_not_retry,
     finished_runs_raise_events_up_to_a_depth,
 );
 
@@ -166,6 +167,21 @@ fn disabling_a_hook_cancels_what_waits(db: Db) {
     server.post("/v1/hooks/job/disable", Value::Null, 200);
     server.write("go", "");
     wait_all(&server, &runs, &["succeeded", "cancelled", "cancelled"]);
+}
+
+fn a_hook_that_is_switched_off_does_not_retry(db: Db) {
+    let server = Server::start(db);
+    shell_hook(&server, "job", &format!("{GATED}; false"), json!({"retry": {"attempts": 2, "backoff": "10ms"}}));
+    let id = fire(&server, "job", json!({"n": 0}));
+    wait_until("it to start", || log(&server) == [0]);
+    server.post("/v1/hooks/job/disable", Value::Null, 200);
+    server.write("go", "");
+    assert_eq!(server.wait_run(&id, "cancelled")["error"], "its hook was disabled");
+    assert_eq!(log(&server), [0]);
+
+    server.post("/v1/hooks/job/enable", Value::Null, 200);
+    server.post(&run_path(&id, "/retry"), Value::Null, 200);
+    assert_eq!(server.wait_run(&id, "failed")["attempt"], 3);
 }
 
 fn finished_runs_raise_events_up_to_a_depth(db: Db) {

@@ -58,13 +58,18 @@ impl Store {
         tx.commit().await.map(|()| run)
     }
 
-    /// Cancels the waiting runs of a hook that were queued before a position.
+    /// Cancels the waiting runs of a hook that were queued before a position. A running one finishes its attempt, and
+    /// is cancelled if it would then wait for another.
     pub async fn cancel_waiting(&self, hook_key: &str, before: i64, reason: &str) -> Result<()> {
         // A hook's lanes are named by its key, alone or followed by `#`.
         let (keyed, end) = (format!("{hook_key}#"), format!("{hook_key}$"));
         for lanes in [sql!("lane = ?", hook_key), sql!("lane > ? AND lane < ?", keyed, end)] {
             loop {
                 let mut tx = self.begin().await?;
+                let running = sql!("AND status = 'running' AND place <= ?", before);
+                for row in load(lanes.clone().then(running), tx.db()).await? {
+                    tx.save(RunRow { withdrawn: Some(reason.to_owned()), ..row });
+                }
                 let waiting = sql!(format!("AND status = 'queued' AND place <= ? LIMIT {STEP}"), before);
                 let rows = load(lanes.clone().then(waiting), tx.db()).await?;
                 let done = rows.len() < STEP;

@@ -83,6 +83,9 @@ pub struct RunRow {
     /// The newer run that makes a retry pointless.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     replaced_by: Option<String>,
+    /// Why the attempt under way is its last: its hook has been switched off or deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    withdrawn: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub nested: bool,
     holder: i64,

@@ -53,6 +53,7 @@ impl Tx {
             matched_paths: new.matched_paths,
             stop: None,
             replaced_by: None,
+            withdrawn: None,
             nested: new.nested,
             holder,
             sender: new.sender,
@@ -164,10 +165,15 @@ impl Tx {
             attempt.error = row.run.error.clone();
         }
         row.failures += u32::from(matches!(ending, Ending::Failed | Ending::Retry(_)));
+        let withdrawn = row.withdrawn.take();
         let status = match (ending, row.replaced_by.take()) {
             _ if stopped => RunStatus::Cancelled,
             (Ending::Succeeded, _) => RunStatus::Succeeded,
             (Ending::Failed, _) => RunStatus::Failed,
+            _ if withdrawn.is_some() => {
+                row.run.error = withdrawn;
+                RunStatus::Cancelled
+            }
             // Its parent runs again, and makes the call afresh.
             _ if row.nested => RunStatus::Cancelled,
             (Ending::Retry(_), Some(newer)) => {
