@@ -74,6 +74,7 @@ fn bad_settings_say_what_to_change() {
         ("listen = ", "config.toml"),
         ("[limits]\nchildern = 2", "the nearest is `children`"),
         ("[limits]\nchildren = 0", "children"),
+        ("[limits]\nrequest_bytes = 'lots'", "64MiB"),
         ("public_url = 'hooks.example'", "https://"),
         ("workspace = 'nowhere'", "nowhere"),
         ("database = 'mysql://localhost/x'", "postgres://"),
@@ -126,4 +127,30 @@ fn pages_load_with_no_token() {
     assert_has(browser.text("/docs"), "swagger-ui");
     assert_has(browser.text("/docs/swagger-initializer.js"), "/openapi.json");
     assert_eq!(browser.get("/readyz", 200)["status"], "ok");
+    browser.request("HEAD", "/readyz").expect(200);
+}
+
+#[test]
+fn settings_take_their_short_and_blank_forms() {
+    let setup = Server::build(Db::Sqlite).env("HOOKWRIGHT_TRUST_CHANGES", "").env("HOOKWRIGHT_PUBLIC_URL", "");
+    let server = setup.arg("--webhook-listen=0").arg("--limit=request_bytes=1KiB").start();
+    assert!(server.info["webhookUrl"].as_str().unwrap().starts_with("http://127.0.0.1:"));
+    let refused = server.post("/v1/events", json!({"type": "custom.x", "data": {"text": "x".repeat(1024)}}), 413);
+    assert_has(refused["detail"].as_str().unwrap(), "1024 bytes");
+}
+
+#[test]
+fn a_mistyped_workspace_does_not_use_up_the_first_start() {
+    let setup = Server::build(Db::Sqlite);
+    assert_has(setup.clone().arg("--workspace=nowhere").refused(), "cannot add the workspace nowhere");
+    assert_has(setup.start().log(), "#code=");
+}
+
+#[test]
+fn a_shared_folder_is_not_made_private() {
+    let setup = Server::build(Db::Sqlite);
+    std::fs::create_dir_all(setup.data.join("another-programs")).unwrap();
+    std::fs::set_permissions(&setup.data, PermissionsExt::from_mode(0o1777)).unwrap();
+    assert_has(setup.refused(), "is shared with other programs");
+    assert_eq!(setup.data.metadata().unwrap().permissions().mode() & 0o7777, 0o1777);
 }

@@ -192,6 +192,7 @@ impl Command {
 }
 
 pub fn run() -> ExitCode {
+    forget_empty_variables();
     let Cli { context, command } = Cli::parse();
     let Err(error) = command.run(&context) else { return ExitCode::SUCCESS };
     eprintln!("error: {}", print::problem(&error));
@@ -200,6 +201,16 @@ pub fn run() -> ExitCode {
         print::json(&Problem { detail: error.detail.clone(), ..error.into() });
     }
     ExitCode::FAILURE
+}
+
+/// Compose files and unit files write `NAME=` for a setting that is not given, and clap would take it as a value.
+fn forget_empty_variables() {
+    for (name, value) in std::env::vars_os() {
+        if value.is_empty() && name.as_encoded_bytes().starts_with(b"HOOKWRIGHT_") {
+            // SAFETY: no other thread has been started yet.
+            unsafe { std::env::remove_var(name) };
+        }
+    }
 }
 
 /// A fault in what the user asked for.

@@ -21,6 +21,7 @@ pub fn routes(config: &mut ServiceConfig) {
 
 pub fn health_routes(config: &mut ServiceConfig) {
     config.service(check_alive).service(check_ready).route("/healthz", web::head().to(HttpResponse::Ok));
+    config.route("/readyz", web::head().to(readiness));
 }
 
 #[derive(Serialize, ToSchema)]
@@ -42,6 +43,10 @@ async fn check_alive() -> Reply {
 #[utoipa::path(tag = "system", responses((status = 200, body = Status)))]
 #[get("/readyz")]
 async fn check_ready(request: HttpRequest) -> Reply {
+    readiness(request).await
+}
+
+async fn readiness(request: HttpRequest) -> Reply {
     http::engine(&request).ready().await?;
     ok(Status { status: "ok" })
 }

@@ -93,7 +93,11 @@ async fn serve(options: Options) -> Result<()> {
 /// Gives the listener, and the URL at which this machine reaches it.
 fn bind(address: &str, flag: &str) -> Result<(TcpListener, String)> {
     let refuse = |error| usage(format!("cannot listen on `{address}`: {error}; give {flag} a free HOST:PORT"));
-    let listener = TcpListener::bind(address).map_err(refuse)?;
+    let listener = match address.parse::<u16>() {
+        Ok(port) => TcpListener::bind((Ipv4Addr::LOCALHOST, port)),
+        Err(_) => TcpListener::bind(address),
+    };
+    let listener = listener.map_err(refuse)?;
     // The standard library's backlog would drop part of a burst of new connections.
     rustix::net::listen(&listener, 4096).map_err(|error| refuse(error.into()))?;
     let bound = listener.local_addr().map_err(refuse)?;

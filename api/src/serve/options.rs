@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use bytesize::ByteSize;
 use clap::builder::BoolishValueParser;
 use hookwright_model::{Error, Limits, Result, Span};
 
@@ -35,7 +36,7 @@ pub struct Flags {
     /// The address that people and git hosts use, for links [default: the listening address]
     #[arg(long, env = "HOOKWRIGHT_PUBLIC_URL", value_name = "URL")]
     public_url: Option<String>,
-    /// Change a limit, such as request_bytes=1048576; may be repeated
+    /// Change a limit, such as request_bytes=64MiB; may be repeated
     #[arg(long, env = "HOOKWRIGHT_LIMIT", value_name = "NAME=VALUE", value_delimiter = ',')]
     limit: Vec<String>,
     /// What to log, as a tracing filter [default: warn,hookwright=info]
@@ -93,6 +94,13 @@ fn limits(mut table: toml::Table, changes: &[String]) -> Result<Limits> {
     for change in changes {
         let (name, value) = change.split_once('=').ok_or_else(|| usage(format!("write `{change}` as NAME=VALUE")))?;
         table.insert(name.to_owned(), value.parse().map_or_else(|_| value.into(), toml::Value::Integer));
+    }
+    for (name, value) in table.iter_mut().filter(|(name, _)| name.ends_with("_bytes")) {
+        if let Some(text) = value.as_str() {
+            let size = text.parse::<ByteSize>().ok().and_then(|size| i64::try_from(size.as_u64()).ok());
+            let refusal = usage(format!("limits/{name}: `{text}` is not a size; write it like `65536` or `64MiB`"));
+            *value = size.ok_or(refusal)?.into();
+        }
     }
     if let Some((name, _)) = table.iter().find(|(_, value)| value.as_integer() == Some(0)) {
         return Err(usage(format!("limits/{name}: 0 would allow nothing; use a higher number")));

@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Caller, Engine, Parts, Settings,
+    access::real_folder,
     documents::Kind,
     files::Accept,
     vault::{self, Sealed, Vault},
@@ -63,6 +64,10 @@ pub fn location(url: Option<&str>, data_dir: &Path) -> Result<Location> {
 impl Engine {
     pub async fn open(settings: Settings) -> Result<(Self, Started)> {
         let here = std::env::current_dir().map_err(|error| file_error(Path::new("."), error))?;
+        // A mistyped folder must not use up the first start, which fixes the default workspace.
+        for folder in &settings.workspaces {
+            real_folder(folder).map_err(|cause| refusal(format!("cannot add the workspace {cause}")))?;
+        }
         let engine = Self::assemble(settings, None).await?;
         let first = engine.snapshot().spaces.len() == 1;
         // A service manager starts servers in `/`, which is nobody's project.
@@ -110,6 +115,10 @@ impl Engine {
 
     async fn assemble(settings: Settings, scratch: Option<tempfile::TempDir>) -> Result<Self> {
         let data = &settings.data_dir;
+        if is_shared(data) {
+            let data = data.display();
+            return Err(refusal(format!("{data} is shared with other programs; give --data a folder inside it")));
+        }
         make_private_folder(data)?;
         let models = hookwright_llm::Settings::from_env(&data.join("models")).map_err(refusal)?;
         let node = Node::take(data, scratch).map_err(|error| file_error(data, error))?;
@@ -194,6 +203,13 @@ impl Node {
             return Ok(Self { name, children_lock: path.with_extension("children"), _held: file, _scratch: scratch });
         }
     }
+}
+
+/// Whether this is a folder like `/tmp`, which would stop working if it were made private. A fresh mount has its mode too.
+fn is_shared(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    folder.metadata().is_ok_and(|found| found.permissions().mode() & STICKY != 0)
+        && fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some())
 }
 
 pub fn make_private_folder(path: &Path) -> Result<()> {

@@ -13,7 +13,7 @@ use hookwright_store::{Own, View};
 pub use loans::{Loan, Loans};
 pub use secrets::SecretDoc;
 pub use tokens::{TokenDoc, actors};
-pub use workspaces::WorkspaceDoc;
+pub use workspaces::{WorkspaceDoc, real_folder};
 
 use crate::{Engine, vault};
 

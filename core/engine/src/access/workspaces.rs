@@ -32,8 +32,8 @@ fn shown(doc: Doc<WorkspaceDoc>) -> Workspace {
 }
 
 /// The one spelling of a folder.
-fn real_folder(path: &Path) -> Result<String> {
-    let refuse = |cause: &dyn std::fmt::Display| Error::invalid("/path", format!("{}: {cause}", path.display()));
+pub fn real_folder(path: &Path) -> Result<String, String> {
+    let refuse = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
     let real = path.canonicalize().map_err(|error| refuse(&error))?;
     if !real.is_dir() {
         return Err(refuse(&"this is not a folder"));
@@ -78,7 +78,7 @@ impl Engine {
         folder: &Path,
         name: Option<&str>,
     ) -> Result<(Workspace, bool)> {
-        let path = real_folder(folder)?;
+        let path = real_folder(folder).map_err(|cause| Error::invalid("/path", cause))?;
         name.map(|name| check_name("/name", name)).transpose()?;
         let mut edit = self.edit(author).await?;
         let before = edit.before.clone();
