@@ -152,3 +152,24 @@ fn lists_page_with_no_gap(db: Db) {
     }
     assert_eq!(seen, sent);
 }
+
+#[test]
+fn one_token_or_secret_can_be_read_without_its_value() {
+    let server = Server::start(Db::Sqlite);
+    let made = server.post("/v1/tokens", json!({"name": "agent", "role": "agent"}), 201);
+    let read = server.get("/v1/tokens/agent", 200);
+    assert_eq!((&read["role"], &read["token"]), (&json!("agent"), &Value::Null));
+    server.with_token(made["token"].as_str().unwrap()).get("/v1/tokens/agent", 403);
+
+    server.get("/v1/secrets/key", 404);
+    let set = server.put("/v1/secrets/key", json!({"value": "not-to-be-seen"}), 200);
+    assert_eq!(server.get("/v1/secrets/key", 200), set);
+}
+
+#[test]
+fn a_blank_filter_is_not_set() {
+    let server = Server::start(Db::Sqlite);
+    server.emit("custom.go", json!({}));
+    assert_eq!(server.items("/v1/events?type=custom.go&session=&after=").len(), 1);
+    server.post("/v1/events?dryRun=", json!({"type": "custom.go"}), 422);
+}

@@ -165,3 +165,13 @@ fn test_runs_real_commands_and_reports_what_differs() {
         assert_has(&tested.stdout, part);
     }
 }
+
+#[test]
+fn a_file_that_waits_is_named_where_its_hook_is_missed() {
+    let server = Server::start(Db::Sqlite);
+    server.write(FILE, guard("one"));
+    for command in [&["hooks", "list"][..], &["emit", "custom.go"]] {
+        assert_has(server.cli(command).stderr, "guard.yaml (new) waits for `hookwright trust`");
+    }
+    assert_has(server.cli(&["hooks", "info", "guard"]).fails(), "until `hookwright trust` accepts");
+}

@@ -101,3 +101,27 @@ fn a_backtest_shows_what_a_draft_would_change(db: Db) {
     assert_eq!(server.get("/v1/stats", 200)["events"], 4);
     server.get("/v1/hooks/no-sudo", 404);
 }
+
+#[test]
+fn a_hook_can_name_its_workspace() {
+    let server = Server::start(Db::Sqlite);
+    let placed = |workspace: &str| {
+        let mut hook = guard("no");
+        hook["workspace"] = workspace.into();
+        hook
+    };
+    server.post("/v1/hooks", placed("nowhere"), 404);
+    assert_eq!(server.post("/v1/hooks?workspace=app", placed("*"), 422)["errors"][0]["pointer"], "/workspace");
+    let limited = server.post("/v1/tokens", json!({"name": "limited", "role": "admin", "workspaces": ["app"]}), 201);
+    server.with_token(limited["token"].as_str().unwrap()).post("/v1/hooks", placed("*"), 403);
+    assert_eq!(server.post("/v1/hooks", placed("*"), 201)["workspace"], "*");
+    assert_eq!(server.put("/v1/hooks/guard", placed("*"), 200)["workspace"], "*");
+}
+
+#[test]
+fn a_file_updates_the_hook_that_it_names() {
+    let server = Server::start(Db::Sqlite);
+    server.hook(guard("one"));
+    server.write("draft.json", guard("two").to_string());
+    assert_has(server.cli(&["hooks", "update", "draft.json"]).ok(), "`guard` is at revision 2");
+}

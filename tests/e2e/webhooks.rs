@@ -286,3 +286,16 @@ fn the_command_line_manages_endpoints() {
     server.cli(&["endpoints", "delete", "app"]).ok();
     assert_has(server.cli(&["endpoints", "info", "app"]).fails(), "no endpoint `app`");
 }
+
+#[test]
+fn an_endpoint_can_be_sent_back_as_it_was_read() {
+    let server = Server::start(Db::Sqlite);
+    endpoint(&server, "app", "github");
+    let mut read = server.get("/v1/endpoints/app", 200);
+    read["path"] = "/hooks/app".into();
+    server.put("/v1/endpoints/app", read, 200);
+    for path in ["/hooks/app", "/webhooks/app/"] {
+        github(&server, path, SECRET, &push("main")).expect(202);
+    }
+    server.put("/v1/endpoints/app", json!({"provider": "github", "url": "https://example.com"}), 422);
+}

@@ -71,6 +71,7 @@ impl Wait {
                 print::table(items(&answer["explain"]), EXPLANATION);
             } else if ["chain", "runs", "wouldRun"].iter().all(|key| items(&answer[key]).is_empty()) {
                 eprintln!("No hook fired. `hookwright emit --dry-run --explain` says why.");
+                super::trust::warn_of_files(client);
             }
         });
         if !self.wait {

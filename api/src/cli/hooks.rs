@@ -12,7 +12,7 @@ use super::{
     events::Wait,
     json_argument,
     print::{self, Column, cell, items},
-    read_input, runs, usage,
+    read_input, runs, trust, usage,
 };
 
 #[derive(Subcommand)]
@@ -37,8 +37,10 @@ pub enum Hooks {
     /// Show what the hooks of a file would have done to stored events
     Backtest(super::backtest::Backtest),
     /// Replace a stored hook
+    #[command(allow_missing_positional = true)]
     Update {
-        name: String,
+        /// [default: the name in the file, or its stem]
+        name: Option<String>,
         /// A YAML or JSON file, or - for standard input
         file: PathBuf,
         /// Change nothing unless this is still its revision
@@ -98,7 +100,16 @@ impl Hooks {
             Self::Backtest(command) => command.run(context)?,
             Self::Update { name, file, if_revision } => {
                 let tag = if_revision.map_or("*".into(), |revision| format!("\"{revision}\""));
-                let hook = client()?.call("PUT", &path(&name, ""), &[("if-match", &tag)], &read_input(&file)?)?;
+                let (name, text) = match name {
+                    Some(name) => (name, read_input(&file)?),
+                    None => match read_hooks(&file)?.as_slice() {
+                        [hook] => (hook.name.clone(), json!(hook).to_string()),
+                        _ => {
+                            return Err(usage(format!("{} holds several hooks; update one at a time", file.display())));
+                        }
+                    },
+                };
+                let hook = client()?.call("PUT", &path(&name, ""), &[("if-match", &tag)], &text)?;
                 context.done(&hook, format!("`{name}` is at revision {}.", hook["revision"]));
             }
             Self::Delete { name } => context.done(&client()?.delete(&path(&name, ""))?, format!("Deleted `{name}`.")),
@@ -133,6 +144,9 @@ fn list(context: &Context, client: &Client, filter: &Value) -> Result<()> {
         hooks.sort_by_key(|hook| hook["order"].as_u64());
     }
     context.list(&page, HOOKS, "No hooks found. `hookwright init` writes a first one.");
+    if !context.json {
+        trust::warn_of_files(client);
+    }
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::{
     Context,
+    client::Client,
     print::{cell, harmless},
     usage,
 };
@@ -42,9 +43,7 @@ impl Trust {
             |file: &DeclarationFile| self.files.is_empty() || self.files.iter().any(|given| names(given, file));
         waiting.retain(chosen);
         for file in &waiting {
-            for fault in &file.errors {
-                eprintln!("{}", harmless(&format!("warning: {}: {fault}", file.path)));
-            }
+            warn_of_errors(file);
         }
         waiting.retain(|file| file.state != FileState::Trusted);
 
@@ -62,6 +61,24 @@ impl Trust {
         let trusted = client.post("/v1/files/trust", &json!({"files": files}))?;
         context.show(&trusted, |_| waiting.iter().for_each(|file| say!("Trusted {}.", file.path)));
         Ok(())
+    }
+}
+
+/// Says which files differ from what is in force. A token that may not read them hears nothing.
+pub fn warn_of_files(client: &Client) {
+    let page = client.get("/v1/files").ok().and_then(|page| serde_json::from_value::<Page<DeclarationFile>>(page).ok());
+    for file in page.into_iter().flat_map(|page| page.items) {
+        warn_of_errors(&file);
+        if file.state != FileState::Trusted {
+            let state = cell(&json!(file.state));
+            eprintln!("{}", harmless(&format!("note: {} ({state}) waits for `hookwright trust`", file.path)));
+        }
+    }
+}
+
+fn warn_of_errors(file: &DeclarationFile) {
+    for fault in &file.errors {
+        eprintln!("{}", harmless(&format!("warning: {}: {fault}", file.path)));
     }
 }
 

@@ -1,8 +1,11 @@
 //! Turns bodies and queries into types, with errors that name the field.
 
-use std::future::{Ready, ready};
+use std::{
+    borrow::Cow,
+    future::{Ready, ready},
+};
 
-use actix_web::{FromRequest, HttpRequest, dev::Payload};
+use actix_web::{FromRequest, HttpRequest, dev::Payload, http::Method};
 pub use hookwright_model::decode::{from_value, unknown_key};
 use hookwright_model::{Code, Error, Result, decode::field_error, json};
 use serde::de::DeserializeOwned;
@@ -18,7 +21,13 @@ impl<T: DeserializeOwned> FromRequest for Query<T> {
     type Future = Ready<Result<Self, Failure>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(request.query_string().as_bytes()));
+        let mut query = Cow::Borrowed(request.query_string());
+        // A blank filter, as in `?type=&session=s1`, is one that is not set. A blank `?dryRun=` must stay an error.
+        if request.method() == Method::GET {
+            let is_set = |pair: &&str| pair.split_once('=').is_none_or(|(_, value)| !value.is_empty());
+            query = query.split('&').filter(is_set).collect::<Vec<_>>().join("&").into();
+        }
+        let pairs = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
         ready(serde_path_to_error::deserialize(pairs).map(Self).map_err(|error| field_error(&error).into()))
     }
 }

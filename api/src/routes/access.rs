@@ -5,8 +5,8 @@ use super::prelude::*;
 pub fn routes(config: &mut ServiceConfig) {
     config.service(get_me).service(create_sign_in_link).service(sign_in);
     config.service(list_workspaces).service(create_workspace).service(get_workspace).service(delete_workspace);
-    config.service(list_tokens).service(create_token).service(delete_token);
-    config.service(list_secrets).service(create_secret).service(set_secret).service(delete_secret);
+    config.service(list_tokens).service(create_token).service(get_token).service(delete_token);
+    config.service(list_secrets).service(create_secret).service(get_secret).service(set_secret).service(delete_secret);
 }
 
 /// Say whose token this is
@@ -100,6 +100,13 @@ async fn create_token(Admin(api): Admin, body: Json<TokenIn>) -> Reply {
     created(api.engine.create_token(&api.caller, body.0).await?)
 }
 
+/// Get a token's rights
+#[utoipa::path(tag = "tokens", security(("token" = ["admin"])), responses((status = 200, body = Token)))]
+#[get("/v1/tokens/{name}")]
+async fn get_token(api: Api, name: Path<String>) -> Reply {
+    ok(api.engine.token(&api.caller, &name).await?)
+}
+
 /// Revoke a token
 #[utoipa::path(tag = "tokens", responses((status = 204), (status = 409)))]
 #[delete("/v1/tokens/{name}")]
@@ -121,6 +128,15 @@ async fn list_secrets(api: Api, paging: Query<Paging>) -> Reply {
 async fn create_secret(Admin(api): Admin, body: Json<SecretIn>) -> Reply {
     let name = body.0.name.ok_or_else(|| Error::invalid("/name", "this is required"))?;
     created(api.engine.set_secret(&api.caller, &name, &body.0.value).await?)
+}
+
+/// See when a secret was set
+///
+/// Its value is never shown.
+#[utoipa::path(tag = "secrets", responses((status = 200, body = Secret)))]
+#[get("/v1/secrets/{name}")]
+async fn get_secret(api: Api, name: Path<String>) -> Reply {
+    ok(api.engine.secret(&api.caller, &name).await?)
 }
 
 /// Set a secret

@@ -7,9 +7,10 @@ use actix_web::{
 };
 use hookwright_engine::Inbox;
 use hookwright_model::webhook;
+use serde_json::{Map, Value};
 
 use super::prelude::*;
-use crate::http::{accepted, engine};
+use crate::http::{accepted, engine, from_value};
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(list_endpoints).service(create_endpoint).service(get_endpoint).service(update_endpoint);
@@ -19,6 +20,8 @@ pub fn routes(config: &mut ServiceConfig) {
 pub fn delivery_routes(config: &mut ServiceConfig) {
     // Each endpoint chooses which other methods it takes.
     config.service(deliver_webhook).route("/webhooks/{name}", web::to(deliver_to_name));
+    // A sender that gets 404 for a last slash does not try again.
+    config.route("/webhooks/{name}/", web::to(deliver_to_name));
 }
 
 /// Deliver a webhook
@@ -90,11 +93,15 @@ async fn get_endpoint(api: Api, name: Path<String>) -> Reply {
 
 /// Replace an endpoint's settings
 ///
-/// It keeps its secret unless the body has `secret` or `rotateSecret`.
-#[utoipa::path(tag = "endpoints", responses((status = 200, body = Endpoint), (status = 409)))]
+/// It keeps its secret unless the body has `secret` or `rotateSecret`. What `GET` gives can be sent back.
+#[utoipa::path(tag = "endpoints", request_body = EndpointIn, responses((status = 200, body = Endpoint), (status = 409)))]
 #[put("/v1/endpoints/{name}")]
-async fn update_endpoint(Admin(api): Admin, name: Path<String>, body: Json<EndpointIn>) -> Reply {
-    ok(api.engine.update_endpoint(&api.caller, &name, body.0).await?)
+async fn update_endpoint(Admin(api): Admin, name: Path<String>, body: Body) -> Reply {
+    let mut keys: Map<String, Value> = body.json()?;
+    if keys.contains_key("updatedAt") {
+        keys.retain(|key, _| !Endpoint::ADDED_KEYS.contains(&key.as_str()));
+    }
+    ok(api.engine.update_endpoint(&api.caller, &name, from_value(keys.into())?).await?)
 }
 
 /// Delete an endpoint

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Caller;
 use crate::{
     Engine,
-    documents::{Kind, Snapshot},
+    documents::{Doc, Kind, Snapshot},
     vault::Sealed,
 };
 
@@ -25,15 +25,20 @@ impl Kind for SecretDoc {
     const KIND: &str = "secret";
 }
 
+fn shown(doc: Doc<SecretDoc>) -> Secret {
+    Secret { name: doc.meta.name.clone(), workspace: doc.meta.workspace.clone(), updated_at: doc.meta.time }
+}
+
 impl Engine {
     pub async fn secrets(&self, caller: &Caller, window: Window) -> Result<Page<Secret>> {
         caller.reads()?;
         let snapshot = self.snapshot();
-        Ok(Snapshot::page(snapshot.list::<SecretDoc>(&caller.workspace), window).map(|doc| Secret {
-            name: doc.meta.name.clone(),
-            workspace: doc.meta.workspace.clone(),
-            updated_at: doc.meta.time,
-        }))
+        Ok(Snapshot::page(snapshot.list::<SecretDoc>(&caller.workspace), window).map(shown))
+    }
+
+    pub async fn secret(&self, caller: &Caller, name: &str) -> Result<Secret> {
+        caller.reads()?;
+        self.snapshot().get(&caller.workspace, name).map(shown).ok_or_else(|| Error::not_found("secret", name))
     }
 
     pub async fn set_secret(&self, caller: &Caller, name: &str, value: &str) -> Result<Secret> {

@@ -91,6 +91,13 @@ impl Engine {
         Ok(Snapshot::page(snapshot.list(GLOBAL), window).map(|doc| shown(&doc.meta.name, doc.body, doc.meta.time)))
     }
 
+    pub async fn token(&self, caller: &Caller, name: &str) -> Result<Token> {
+        caller.admin_of_all()?;
+        let snapshot = self.snapshot();
+        let doc = snapshot.get::<TokenDoc>(GLOBAL, name).ok_or_else(|| Error::not_found("token", name))?;
+        Ok(shown(name, doc.body, doc.meta.time))
+    }
+
     pub async fn create_token(&self, caller: &Caller, new: TokenIn) -> Result<Token> {
         caller.admin_of_all()?;
         check_name("/name", &new.name)?;
@@ -123,8 +130,10 @@ impl Engine {
 
     /// Makes sure that the token files in the data folder work, for the CLI and the adapters on this machine.
     pub(crate) async fn provide_local_tokens(&self) -> Result<()> {
-        for (name, role) in [("admin", Role::Admin), ("agent", Role::Agent)] {
-            let path = self.settings.data_dir.join(name).with_extension("token");
+        // The name `agent` is left free, since it is the first that people give a token of their own.
+        for (name, role, file) in [("admin", Role::Admin, "admin.token"), ("local-agents", Role::Agent, "agent.token")]
+        {
+            let path = self.settings.data_dir.join(file);
             let mut edit = self.edit("hookwright").await?;
             let hash = read_private(&path)?.map(vault::digest);
             if let (Role::Admin, Some(token)) = (role, &self.settings.admin_token) {

@@ -57,6 +57,12 @@ impl FileDoc {
         }
     }
 
+    /// Whether a change that waits for trust has a hook of this name.
+    pub fn would_declare(&self, name: &str) -> bool {
+        let mut hooks = self.on_disk.iter().flat_map(|reading| &reading.hooks);
+        self.state() != FileState::Trusted && hooks.any(|(_, hook)| hook.name == name)
+    }
+
     fn hash(&self) -> &str {
         self.on_disk.as_ref().map_or("removed", |reading| &reading.hash)
     }

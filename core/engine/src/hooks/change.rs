@@ -46,7 +46,8 @@ impl Engine {
 
     pub async fn create_hook(&self, caller: &Caller, text: &str) -> Result<StoredHook> {
         caller.proposes()?;
-        let hook = self.read_hook(caller, text, None)?;
+        let (hook, caller) = self.read_placed_hook(caller, text, None)?;
+        let caller = &caller;
         let name = hook.name.clone();
         self.change_hook(caller, &name, HookChange::Create(hook), None).await?;
         self.hook(caller, &name).await
@@ -61,9 +62,9 @@ impl Engine {
     ) -> Result<StoredHook> {
         caller.proposes()?;
         self.snapshot().hook(&caller.workspace, name)?;
-        let hook = self.read_hook(caller, text, Some(name))?;
-        self.change_hook(caller, name, HookChange::Update(hook), if_match).await?;
-        self.hook(caller, name).await
+        let (hook, caller) = self.read_placed_hook(caller, text, Some(name))?;
+        self.change_hook(&caller, name, HookChange::Update(hook), if_match).await?;
+        self.hook(&caller, name).await
     }
 
     pub async fn delete_hook(&self, caller: &Caller, name: &str, if_match: Option<i64>) -> Result<()> {
@@ -83,6 +84,11 @@ impl Engine {
 
     /// Reads one hook from JSON or YAML, with every check that does not depend on other hooks.
     pub(crate) fn read_hook(&self, caller: &Caller, text: &str, default_name: Option<&str>) -> Result<Hook> {
+        self.read_placed_hook(caller, text, default_name).map(|(hook, _)| hook)
+    }
+
+    /// Also gives the caller in the workspace that the hook names, which stands for `?workspace=`.
+    fn read_placed_hook(&self, caller: &Caller, text: &str, default_name: Option<&str>) -> Result<(Hook, Caller)> {
         let limit = self.settings.limits.hook_file_bytes;
         if text.len() > limit {
             return Err(Error::new(
@@ -90,11 +96,18 @@ impl Engine {
                 format!("a hook is at most {limit} bytes (hook_file_bytes)"),
             ));
         }
-        let hook = hook::parse_one(text, default_name)?;
+        let (hook, workspace) = hook::parse_one(text, default_name)?;
+        let workspace = workspace.unwrap_or_else(|| caller.workspace.clone());
+        if caller.named && workspace != caller.workspace {
+            return Err(invalid("/workspace", format!("the call is for `{}`; leave one out", caller.workspace)));
+        }
+        caller.may_use(&workspace)?;
+        self.snapshot().space(&workspace)?;
+        let caller = Caller { workspace, ..caller.clone() };
         check_script(&hook, text, 0)?;
         hook::forbid_secrets(&hook)?;
         self.check_gateway(&caller.workspace, &hook)?;
-        Ok(hook)
+        Ok((hook, caller))
     }
 
     pub(crate) async fn change_hook(

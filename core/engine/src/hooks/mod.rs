@@ -16,7 +16,10 @@ use hookwright_model::{
 pub use publish::Publication;
 use serde::{Deserialize, Serialize};
 
-use crate::documents::{Doc, Kind, Snapshot};
+use crate::{
+    documents::{Doc, Kind, Snapshot},
+    files::FileDoc,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct HookDoc {
@@ -61,7 +64,11 @@ impl Snapshot {
     pub fn hook(&self, workspace: &str, name: &str) -> Result<Doc<'_, HookDoc>> {
         self.find(workspace, name).ok_or_else(|| {
             let known = self.list::<HookDoc>(workspace).map(|doc| doc.meta.name.as_str());
-            let hint = text::nearest(name, known).map(|near| format!("; the nearest is `{near}`")).unwrap_or_default();
+            let untrusted = self.list::<FileDoc>(workspace).find(|file| file.would_declare(name));
+            let hint = match untrusted {
+                Some(file) => format!(" until `hookwright trust` accepts {}", file.meta.name),
+                None => text::nearest(name, known).map(|near| format!("; the nearest is `{near}`")).unwrap_or_default(),
+            };
             Error::new(Code::HookNotFound, format!("`{workspace}` has no hook `{}`{hint}", text::clip(name, 100)))
         })
     }

@@ -145,6 +145,11 @@ pub struct Endpoint {
     pub updated_at: Time,
 }
 
+impl Endpoint {
+    /// The keys that are not settings.
+    pub const ADDED_KEYS: &[&str] = &["workspace", "url", "refused", "lastRefusal", "lastDeliveryAt", "updatedAt"];
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Refusal {
     #[schema(example = "the header `x-hub-signature-256` does not match; give the sender this endpoint's secret")]

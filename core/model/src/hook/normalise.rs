@@ -1,6 +1,6 @@
 //! Turns the shorthands that people write into the one form that the schema describes.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::api::StoredHook;
 
@@ -8,7 +8,7 @@ const LISTS: [&str; 8] = ["patterns", "ignore", "branches", "tags", "repositorie
 
 pub fn normalise(hook: &mut Value) {
     let Some(keys) = hook.as_object_mut() else { return };
-    let was_stored = keys.contains_key("revision") || keys.contains_key("updatedAt");
+    let was_stored = was_stored(keys);
     keys.retain(|key, value| {
         !(value.is_null() || key == "$schema" || (was_stored && StoredHook::ADDED_KEYS.contains(&key.as_str())))
     });
@@ -28,6 +28,11 @@ pub fn normalise(hook: &mut Value) {
     for pointer in ["/name", "/when/if", "/when/match", "/then/command", "/then/args", "/then/env", "/then/headers"] {
         hook.pointer_mut(pointer).into_iter().for_each(spelled);
     }
+}
+
+/// Whether these are the keys of a hook that was read from the API.
+pub fn was_stored(keys: &Map<String, Value>) -> bool {
+    keys.contains_key("revision") || keys.contains_key("updatedAt")
 }
 
 /// One value stands for a list of one.

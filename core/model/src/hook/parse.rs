@@ -4,7 +4,11 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{Hook, check, codebolt, normalise::normalise, schema};
+use super::{
+    Hook, check, codebolt,
+    normalise::{normalise, was_stored},
+    schema,
+};
 use crate::{Code, Error, FieldError, Result, text::clip, yaml::Documents};
 
 const MOST_FAULTS: usize = 20;
@@ -12,18 +16,32 @@ const MOST_FAULTS: usize = 20;
 /// Reads one hook, a list of them, or several YAML documents. `default_name` is the stem of the file, if it is one.
 pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
     // Codebolt's names are free text, and ours stand in URLs.
-    read_all(text, |name| default_name.map(|stem| slug(name.unwrap_or(stem))))
+    read_all(text, |name| default_name.map(|stem| slug(name.unwrap_or(stem))), |_| {})
 }
 
 /// Reads the body of a request: one hook, whose name is taken as it is written.
-pub fn parse_one(text: &str, default_name: Option<&str>) -> Result<Hook> {
-    let hooks = read_all(text, |name| name.or(default_name).map(str::to_owned))?;
+/// Also gives the `workspace` that it names. That of a stored hook only says where it was read from.
+pub fn parse_one(text: &str, default_name: Option<&str>) -> Result<(Hook, Option<String>)> {
+    let mut workspace = None;
+    let take_workspace = |hook: &mut Value| {
+        if let Some(keys) = hook.as_object_mut().filter(|keys| !was_stored(keys))
+            && let Some(name) = keys.get("workspace").and_then(Value::as_str)
+        {
+            workspace = Some(name.to_owned());
+            keys.remove("workspace");
+        }
+    };
+    let hooks = read_all(text, |name| name.or(default_name).map(str::to_owned), take_workspace)?;
     let refusal = |hooks: Vec<_>| invalid(vec![FieldError::new("", format!("send one hook, not {}", hooks.len()))]);
-    <[Hook; 1]>::try_from(hooks).map(|[hook]| hook).map_err(refusal)
+    <[Hook; 1]>::try_from(hooks).map(|[hook]| (hook, workspace)).map_err(refusal)
 }
 
-/// `rename` gives a hook's name from the one that it has.
-fn read_all(text: &str, rename: impl Fn(Option<&str>) -> Option<String>) -> Result<Vec<Hook>> {
+/// `rename` gives a hook's name from the one that it has. `take` may take out keys that are not the hook's own.
+fn read_all(
+    text: &str,
+    rename: impl Fn(Option<&str>) -> Option<String>,
+    mut take: impl FnMut(&mut Value),
+) -> Result<Vec<Hook>> {
     if text.trim_start_matches('\u{feff}').trim().is_empty() {
         return Err(invalid(vec![FieldError::new("", "this is empty; a hook needs `when` and `then`")]));
     }
@@ -36,6 +54,7 @@ fn read_all(text: &str, rename: impl Fn(Option<&str>) -> Option<String>) -> Resu
         {
             value["name"] = name.into();
         }
+        take(&mut value);
         let found = match read(value) {
             Ok(hook) if names.insert(hook.name.clone()) => {
                 hooks.push(hook);

@@ -65,7 +65,9 @@ fn explain(error: &ValidationError<'_>) -> Vec<FieldError> {
             let known = || rule["properties"].as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
             let unknown = |key: &String| {
                 let hint = match (at, key.as_str()) {
-                    ("", "workspace") => "a file's folder decides that, and in the API `?workspace=` does".to_owned(),
+                    ("", "workspace") => {
+                        "a file's folder decides that, and in the API it is a workspace's name or `*`".to_owned()
+                    }
                     _ => format!("did you mean `{}`?", nearest(key, known()).unwrap_or_default()),
                 };
                 FieldError::new(pointer(at, key), format!("unknown key `{}`; {hint}", clip(key, 100)))
