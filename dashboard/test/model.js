@@ -9,13 +9,28 @@ const FACT = {
 };
 const TOPICS = ["discount", "search"];
 
+const EXPLAIN = {
+  before: "I will read the script first.",
+  call: { name: "read", input: { path: "deploy.sh" } },
+  after: "The script exits when the registry refuses the image, so a broken image never goes live.",
+};
+const MIGRATE = {
+  before: "The column needs a default.",
+  call: {
+    name: "write",
+    input: { path: "migrations/0007_coupons.sql", content: "ALTER TABLE coupons ADD cents int DEFAULT 0;" },
+  },
+  after: "That is all I can do here.",
+};
+
 function reply({ messages, tools }) {
   if (messages[0].content.includes("long-term memory")) return { content: JSON.stringify(FACT) };
-  if (!tools?.length || messages.some(({ role }) => role === "tool")) {
-    return { content: "The script stops at the first failed step, so a broken image never goes live." };
-  }
-  const call = { name: "read", arguments: JSON.stringify({ path: "deploy.sh" }) };
-  return { content: "I will read the script first.", tool_calls: [{ id: "call_1", type: "function", function: call }] };
+  const asked = messages.findLastIndex(({ role }) => role === "user");
+  const result = messages.slice(asked).find(({ role }) => role === "tool");
+  const { call, before, after } = messages[asked].content.includes("migration") ? MIGRATE : EXPLAIN;
+  if (!tools?.length || result) return { content: after };
+  const asJson = { name: call.name, arguments: JSON.stringify(call.input) };
+  return { content: before, tool_calls: [{ id: `call_${messages.length}`, type: "function", function: asJson }] };
 }
 
 /** The variables that point a server at it. */

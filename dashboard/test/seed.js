@@ -24,6 +24,10 @@ then:
 when: {type: git.push}
 then: {type: runCommand, command: ./test.sh}
 `,
+  ".hookwright/agents/maintainer.yaml": `description: Makes small changes, and explains them
+instructions: Change as little as you can.
+tools: [read, search, write]
+`,
   "src/cart.ts": "export const total = 0;\n",
   "test.sh": `#!/bin/sh
 for name in cart checkout inventory search; do printf '\\033[32m ok \\033[0m src/%s.test.ts\\n' $name; done
@@ -134,6 +138,14 @@ const BLOCK = {
   files: { "main.sh": "#!/bin/sh\necho '{}'\n" },
 };
 
+const AGENT = {
+  name: "reviewer",
+  description: "Answers questions about the code",
+  instructions: "Read the files before you answer.",
+  tools: ["read", "search"],
+  processors: { postInferenceProcessors: ["LoopDetectionModifier"] },
+};
+
 const PIPELINE = `{name: handbook, description: Makes the handbook searchable by meaning, trigger: custom.document,
   processors: [{id: chunks, type: chunker, input: input.text, params: {chunk_size: 600}}],
   routing: [{from: chunks, writeTo: {type: vector, collection: handbook}}]}`;
@@ -217,6 +229,15 @@ export async function seed(server) {
   server.write("hooks.json", JSON.stringify(OLD_WEBHOOKS));
   await server.command("import", "webhook", "hooks.json");
 
+  await server.post("/v1/agents", AGENT);
+  const { threadId: thread } = await server.post("/v1/agents/reviewer/run", {
+    instruction: "Can a broken image go live?",
+  });
+  const { threadId: asking } = await server.post("/v1/agents/maintainer/run", {
+    instruction: "Give the coupons migration a default.",
+    wait: false,
+  });
+
   await converse(server);
   for (const branch of ["main", "coupon-rounding", "search-facets"]) await push(server, branch);
   await push(server, "main", { secret: "an-old-secret" });
@@ -237,5 +258,5 @@ export async function seed(server) {
   );
   const token = await server.tokenFor("agent", "claude-code");
   const { approvalId } = await server.post("/v1/hooks", PROPOSAL, { token, status: 403 });
-  return { note: await seedMemory(server), approvalId, delivery, waiting, session, denied, failed };
+  return { note: await seedMemory(server), approvalId, thread, asking, delivery, waiting, session, denied, failed };
 }

@@ -149,3 +149,17 @@ scenario("tokens and secrets are made and deleted", async ({ page, server, open,
   await submit("Delete api-key");
   await row("api-key").waitFor({ state: "detached" });
 });
+
+scenario(
+  "a page that cannot draw an answer says so, and the rest still works",
+  async ({ page, open, see, link, expect }) => {
+    expect(/TypeError/);
+    await page.route("**/v1/sessions?*", (route) => route.fulfill({ json: { items: [null] } }));
+    await open("sessions");
+    await see("This could not be loaded");
+    await open("sessions/another");
+    await see("No stored event has this session id");
+    await link("Events").click();
+    await see("No events yet");
+  },
+);

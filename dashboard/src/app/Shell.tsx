@@ -116,7 +116,8 @@ function Switcher({ workspaces }: { workspaces: Schema["Workspace"][] }) {
 function View({ page }: { page: Page }) {
   const { item } = route.value;
   const code = useQuery({ queryKey: ["page", page.path], queryFn: page.load, staleTime: "static", gcTime: Infinity });
-  const [crash] = useErrorBoundary(reportError);
+  const [crash, recover] = useErrorBoundary((error) => reportError(error));
+  useEffect(() => route.subscribe(() => recover()), []);
   useEffect(() => {
     document.title = [item, page.title, "Hookwright"].filter(Boolean).join(" · ");
   }, [item, page]);

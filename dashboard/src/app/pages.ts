@@ -3,6 +3,7 @@
 import {
   Activity,
   Blocks,
+  Bot,
   Brain,
   FolderGit2,
   Gauge,
@@ -49,6 +50,7 @@ export const PAGES: Page[] = [
   { path: "hooks", title: "Hooks", group: "Automation", icon: Zap, key: "h", load: () => import("../pages/hooks/Hooks") },
   { path: "approvals", title: "Approvals", group: "Automation", icon: ShieldCheck, key: "a", badge: PendingApprovals, load: () => import("../pages/approvals/Approvals") },
   { path: "blocks", title: "Blocks", group: "Automation", icon: Blocks, key: "b", load: () => import("../pages/blocks/Blocks") },
+  { path: "agents", title: "Agents", group: "Automation", icon: Bot, key: "i", load: () => import("../pages/agents/Agents") },
   { path: "memory", title: "Memory", group: "Knowledge", icon: Brain, key: "m", load: () => import("../pages/memory/Memory") },
   { path: "pipelines", title: "Pipelines", group: "Knowledge", icon: Workflow, key: "p", load: () => import("../pages/pipelines/Pipelines") },
   { path: "upkeep", title: "Upkeep", group: "Knowledge", icon: MoonStar, key: "u", load: () => import("../pages/memory/Upkeep") },

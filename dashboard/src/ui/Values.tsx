@@ -81,3 +81,6 @@ export function HookLink({ name }: { name: string }) {
 }
 
 export const SessionLink = ({ id }: { id: string }) => <a href={link("sessions", id)}>{id}</a>;
+
+/** The address of the transcript of one of our own agents. A thread's id is also its session's. */
+export const threadLink = (id: string) => link("agents", "", { thread: id });

@@ -8,7 +8,7 @@ import { Diff, Json } from "../../ui/Code";
 import { Facts, Page, Section, Tabs } from "../../ui/Layout";
 import { Empty, Loaded, NoMatch, Notice } from "../../ui/States";
 import { List } from "../../ui/Table";
-import { HookLink, IdLink, Status, Time } from "../../ui/Values";
+import { HookLink, IdLink, Status, Time, threadLink } from "../../ui/Values";
 import { BacktestResult } from "../hooks/Backtest";
 import { Decide } from "./Decide";
 import { titleOf } from "./pending";
@@ -107,7 +107,12 @@ function WaitingEvent({ id }: { id: string }) {
   return (
     <Section title="The event">
       <Loaded query={useGet("/v1/events/{id}", { path: { id } }, { pace: "still" })}>
-        {(event) => <Json value={event.data} />}
+        {({ data, session }) => (
+          <>
+            <Json value={data} />
+            {session && <a href={threadLink(session)}>See what the agent has done so far</a>}
+          </>
+        )}
       </Loaded>
     </Section>
   );

@@ -2,13 +2,14 @@ import { Ban, RotateCw } from "lucide-preact";
 import { api, type Schema } from "../../api/client";
 import { useMe } from "../../api/me";
 import { useGet } from "../../api/queries";
+import { textAt } from "../../lib/format";
 import { param } from "../../lib/route";
 import { ActionButton } from "../../ui/Button";
 import { Json } from "../../ui/Code";
 import { Facts, Section } from "../../ui/Layout";
 import { Sentence } from "../../ui/Sentence";
 import { Loaded, Notice } from "../../ui/States";
-import { Copyable, HookLink, IdLink, SessionLink, Status, Time } from "../../ui/Values";
+import { Copyable, HookLink, IdLink, SessionLink, Status, Time, threadLink } from "../../ui/Values";
 import { Output } from "./Output";
 import { Timeline } from "./Timeline";
 
@@ -20,6 +21,9 @@ function Details({ run }: { run: Schema["Run"] }) {
   const params = { path: { id: run.id } };
   const unfinished = run.status === "queued" || run.status === "running";
   const attempt = Number(param("attempt")) || run.attempt;
+  const thread = run.hook.startsWith("agent:")
+    ? run.session
+    : textAt(run.result, "finalMessage") !== undefined && textAt(run.result, "threadId");
   return (
     <>
       <h2 class="panel-title">
@@ -68,6 +72,7 @@ function Details({ run }: { run: Schema["Run"] }) {
             </>
           ),
           Session: run.session && <SessionLink id={run.session} />,
+          Agent: thread && <a href={threadLink(thread)}>Its transcript</a>,
           Queued: <Time at={run.createdAt} />,
           Attempts: run.maxAttempts
             ? `${run.attempt} of ${Math.max(run.maxAttempts, run.attempt)}`

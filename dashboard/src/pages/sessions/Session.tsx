@@ -1,25 +1,33 @@
+import { Bot } from "lucide-preact";
 import type { Schema } from "../../api/client";
 import { useGet } from "../../api/queries";
 import { between, clip, count, duration, textAt } from "../../lib/format";
 import { link, param } from "../../lib/route";
+import { LinkButton } from "../../ui/Button";
 import { Page } from "../../ui/Layout";
 import { isPaused, PauseButton } from "../../ui/Pause";
 import { Empty, Loaded } from "../../ui/States";
 import { Pager } from "../../ui/Table";
-import { Copyable, HookLink, Tag, Time, toneOf } from "../../ui/Values";
+import { Copyable, HookLink, Tag, Time, threadLink, toneOf } from "../../ui/Values";
 import { Result } from "../events/Result";
 import { summarise } from "../events/summary";
 
 export function Session({ id }: { id: string }) {
   const query = { session: id, limit: 200, after: param("after") };
   const events = useGet("/v1/events", { query }, { pace: isPaused() ? "still" : "live" });
+  const isOurs = events.data?.items.some(({ source }) => source === "agent-loop");
   const prompt = events.data?.items.findLast(({ type }) => type === "input.pre_submit");
   return (
     <Page
       title={clip(textAt(prompt?.data, "message") || "Session", 120)}
       about={<Copyable text={id} label="the id" />}
       back="Sessions"
-      actions={<PauseButton />}
+      actions={
+        <>
+          <PauseButton />
+          {isOurs && <LinkButton label="Transcript" icon={Bot} href={threadLink(id)} />}
+        </>
+      }
     >
       <Loaded query={events}>
         {({ items, next }) => {

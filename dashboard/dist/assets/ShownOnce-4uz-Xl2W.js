@@ -1,1 +1,0 @@
-import{F as e,Ht as i,It as n,h as r}from"./index-BHkolds-.js";import{t}from"./Code-Cpaza4HC.js";function a({what:a,value:o,close:s}){return n(i,{children:[n(e,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),n(t,{text:o}),n(`div`,{class:`row end`,children:n(r,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};
