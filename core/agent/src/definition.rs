@@ -2,7 +2,12 @@
 
 use std::time::Duration;
 
-use hookwright_model::{Code, Error, FieldError, Hook, Result, api::check_name, decode, hook, text, yaml::Documents};
+use hookwright_model::{
+    Code, Error, FieldError, Hook, Result,
+    api::check_name,
+    decode, hook, text,
+    yaml::{Documents, pointer},
+};
 use serde_json::Value;
 
 use crate::{
@@ -129,6 +134,21 @@ impl AgentDefinition {
             hooks.push(own);
         }
         Ok(hooks)
+    }
+
+    /// For a definition that the API stores, since every viewer can read those.
+    pub fn forbid_secrets(&self) -> Result<()> {
+        let hooks = self.own_hooks()?.into_iter().enumerate().map(|(index, own)| (format!("/hooks/{index}/then"), own));
+        let servers = self.mcp_servers.iter().map(|(name, server)| (pointer("/mcpServers", name), &server.env));
+        let programs = servers.chain([(String::new(), &self.env)]).map(|(at, env)| {
+            let action = hook::Action::RunCommand(hook::RunCommand { env: env.clone(), ..Default::default() });
+            (at, Hook::new(self.name.clone(), hook::When::default(), action))
+        });
+        hooks.chain(programs).try_for_each(|(at, own)| {
+            let moved = |fault: FieldError| FieldError { pointer: fault.pointer.replacen("/then", &at, 1), ..fault };
+            hook::forbid_secrets(&own)
+                .map_err(|error| Error::fields(error.code, error.errors.into_iter().map(moved).collect()))
+        })
     }
 
     pub fn time_limit(&self) -> Duration {

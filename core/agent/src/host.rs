@@ -38,8 +38,8 @@ pub trait Host: Send + Sync {
     /// Waits until every entry and event so far is on disk.
     async fn commit(&self) -> Result<()>;
 
-    /// What was said in the thread before this run.
-    async fn history(&self) -> Result<Vec<Message>>;
+    /// What was said in the thread before this run: at least the `latest` messages.
+    async fn history(&self, latest: usize) -> Result<Vec<Message>>;
 
     async fn assemble(&self, request: ContextRequest) -> Result<AssembledContext>;
 

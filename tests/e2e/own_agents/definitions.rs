@@ -36,6 +36,12 @@ fn a_faulty_definition_is_refused_with_its_place() {
         (json!({"processors": {"preInference": []}}), "/processors", "`preInferenceProcessors`"),
         (json!({"tools": ["shel"]}), "/tools/0", "the nearest is `shell`"),
         (json!({"tools": ["mcp:files"]}), "/tools/0", "mcpServers"),
+        (
+            json!({"mcpServers": {"s": {"command": "x", "env": {"API_TOKEN": "t"}}}}),
+            "/mcpServers/s/env/API_TOKEN",
+            "secretEnv",
+        ),
+        (json!({"command": "x", "env": {"API_TOKEN": "t"}}), "/env/API_TOKEN", "secretEnv"),
         (json!({"maxTurns": 0}), "/maxTurns", "above 0"),
         (json!({"command": "x", "tools": ["read"]}), "/tools", "no effect"),
         (json!({"hooks": [{"when": {"type": "tool.pre_call"}}]}), "/hooks/0", "then"),
@@ -68,6 +74,17 @@ fn a_file_waits_for_trust_and_keeps_its_last_good_version() {
     assert_has(server.cli(&["check"]).fails(), "a.yaml:2");
     server.get("/v1/files", 200);
     assert_eq!(answer(&run(&server, "a", "Go.")), "two");
+}
+
+#[test]
+fn a_project_cannot_replace_a_global_hooks_agent() {
+    let server = Server::build(Db::Sqlite)
+        .global_file("agents/a.yaml", "command: echo global")
+        .global_file("hooks/go.yaml", "when: {type: custom.go}\nthen: {type: runAgent, agentId: a}")
+        .file(".hookwright/agents/a.yaml", "command: echo project")
+        .start();
+    assert_eq!(answer(&run(&server, "a", "Go.")), "project");
+    assert_eq!(answer(&server.wait_run(&server.emit("custom.go", json!({}))["runs"][0], "succeeded")), "global");
 }
 
 #[test]

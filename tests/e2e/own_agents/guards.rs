@@ -55,6 +55,27 @@ fn a_denied_end_sends_the_agent_back_three_times() {
     assert_eq!(model.last().all().matches("The tests fail.").count(), 3);
 }
 
+#[test]
+fn an_agent_can_be_a_sync_hook() {
+    let model = Model::start(Wire::OpenAi, |asked| match asked.texts.last().unwrap().as_str() {
+        "Judge: rude" => say("```json\n{\"decision\": \"deny\", \"reason\": \"Be kind.\"}\n```"),
+        "Judge: kind" => say("{}"),
+        _ => say("I would rather chat."),
+    });
+    let server = model.server(Db::Sqlite).start();
+    define(&server, "judge", json!({}));
+    let then = json!({"type": "runAgent", "agentId": "judge", "instruction": "Judge: {{ event.data.message }}"});
+    server.hook(
+        json!({"name": "judged", "mode": "sync", "timeout": "60s", "when": {"type": "input.pre_submit"}, "then": then}),
+    );
+    let submit = |message: &str| server.emit("input.pre_submit", json!({"message": message}));
+    assert_eq!(submit("rude")["reason"], "Be kind.");
+    assert_eq!(submit("kind")["decision"], "none");
+    let unclear = submit("odd");
+    assert_eq!((text(&unclear["decision"]), text(&unclear["chain"][0]["outcome"])), ("deny", "failed"));
+    assert_eq!(model.asked().len(), 3);
+}
+
 fn an_ask_waits_for_a_person(db: Db) {
     let calls = Step::Call(vec![shell("touch one"), shell("touch two")]);
     let model = Model::script(Wire::OpenAi, [calls, say("Done."), call("shell", shell("touch three").1)]);

@@ -3,7 +3,12 @@
 use super::*;
 use crate::commands::{is_alive, pid_in};
 
-on_both!(a_resumed_run_repeats_no_finished_call, a_run_is_followed_and_cancelled, a_hook_runs_an_agent);
+on_both!(
+    a_resumed_run_repeats_no_finished_call,
+    a_run_is_followed_and_cancelled,
+    a_hook_runs_an_agent,
+    a_long_thread_is_read_back_and_then_pruned
+);
 
 fn a_resumed_run_repeats_no_finished_call(db: Db) {
     let waits = "echo b$HOOKWRIGHT_ATTEMPT >> log; [ $HOOKWRIGHT_ATTEMPT != 1 ] || sleep 600";
@@ -73,7 +78,27 @@ fn a_hook_runs_an_agent(db: Db) {
     assert_eq!(hook("same", json!({"runInSameThread": true})), "s1");
     assert_has(model.last().all(), "Said earlier.");
     assert_has(model.last().all(), r#"{"file":"a.rs"}"#);
+    server.emit("session.message_persisted", json!({"session_id": "s1", "role": "user", "text": "Said since."}));
+    hook("later", json!({"instruction": "Again.", "runInSameThread": true}));
+    assert!(model.last().all().ends_with("Seen.\nSaid since.\nAgain."), "{}", model.last().all());
     assert!(events(&server, &json!("s1")).iter().all(|event| event["type"] != "session.post_stop"));
+}
+
+fn a_long_thread_is_read_back_and_then_pruned(db: Db) {
+    let reads = Step::Call(vec![("read", json!({"path": "."})); 150]);
+    let model = Model::script(Wire::OpenAi, [reads, say("Done.")]);
+    let mut server = model.server(db).start();
+    let modifiers = json!([{"ChatHistoryMessageModifier": {"maxHistoryMessages": 1000}}]);
+    define(&server, "a", json!({"tools": ["read"], "processors": {"messageModifiers": modifiers}}));
+    let again = json!({"instruction": "More.", "threadId": run(&server, "a", "First.")["threadId"]});
+    server.post("/v1/agents/a/run", again.clone(), 200);
+    assert_eq!((model.last().texts[0].as_str(), model.last().results.len()), ("First.", 150));
+
+    server.setup.args.push("--limit=history_age=1s".to_owned());
+    server.restart();
+    wait_until("pruning", || server.items("/v1/threads").is_empty());
+    server.post("/v1/agents/a/run", again, 200);
+    assert_eq!(model.last().texts, ["More."]);
 }
 
 #[test]

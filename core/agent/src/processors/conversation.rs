@@ -33,7 +33,7 @@ impl Modifier for History {
         if !self.enable_chat_history {
             return Ok(());
         }
-        let said = cx.host.history().await?.into_iter();
+        let said = cx.host.history(self.max_history_messages).await?.into_iter();
         let said = said.filter(|message| self.include_system_messages || message.role != Role::System);
         let mut history = paired(&said.map(Arc::new).collect::<Vec<_>>());
         history.drain(..boundary(&history, history.len().saturating_sub(self.max_history_messages)));

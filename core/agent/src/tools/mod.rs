@@ -2,7 +2,7 @@
 
 mod files;
 
-use std::{collections::HashSet, sync::Arc};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use hookwright_llm::Tool;
 use hookwright_model::{Result, decode, text::clip};
@@ -16,6 +16,8 @@ use crate::{
 };
 
 pub const OWN: [&str; 4] = ["read", "search", "write", "shell"];
+/// The model gets to hear of a command that never ends, such as a server.
+const SHELL_TIME: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 pub struct Toolbox {
@@ -98,7 +100,7 @@ pub async fn call(host: &dyn Host, name: &str, input: Value) -> Result<Value> {
 
 async fn shell(host: &dyn Host, Shell { command }: Shell) -> Result<String> {
     let cwd = Some(host.root().ok_or_else(|| refusal("there is no workspace folder"))?);
-    let ran = host.command(Job { cwd, ..Job::new(&Program::new(command, None)) }).await?;
+    let ran = host.command(Job { cwd, timeout: Some(SHELL_TIME), ..Job::new(&Program::new(command, None)) }).await?;
     let printed = ran.stdout + &ran.stderr;
     match ran.failure {
         Some(failure) => Err(refusal(format!("The command {failure}.\n{printed}"))),

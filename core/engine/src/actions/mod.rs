@@ -157,6 +157,7 @@ async fn answer(call: &Call<'_>, action: &Action, dry_run: bool) -> Result<Reply
         Action::RunCommand(command) => Box::pin(command::answer(call, command)).await,
         Action::CallHttp(action) => Box::pin(outgoing::answer(call, action)).await,
         Action::RunActionBlock(action) => Box::pin(blocks::answer(call, action)).await,
+        Action::RunAgent(action) => Box::pin(crate::agent_loop::answer(call, action)).await,
         Action::AddContext(action) => {
             let context = Box::pin(memory::context(call, action, dry_run)).await;
             Ok(Reply { context: context.map_err(|error| BadReply::new(error.detail))?, ..Reply::default() })

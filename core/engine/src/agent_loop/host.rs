@@ -241,8 +241,8 @@ impl Host for Server<'_> {
         self.journal.commit(&self.call.engine.store).await
     }
 
-    async fn history(&self) -> Result<Vec<Message>> {
-        if self.has_history { self.call.engine.said_before(&self.thread).await } else { Ok(Vec::new()) }
+    async fn history(&self, latest: usize) -> Result<Vec<Message>> {
+        if self.has_history { self.call.engine.said_before(&self.thread, latest).await } else { Ok(Vec::new()) }
     }
 
     async fn assemble(&self, mut request: ContextRequest) -> Result<AssembledContext> {

@@ -1,11 +1,17 @@
 //! A run's events and entries on their way to the disk. They go in order, many to a commit, while the run goes on.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
 
 use hookwright_agent::api::{EntryKind, ThreadEntry};
 use hookwright_model::{Error, Result};
 use hookwright_store::{Append, Store, ThreadRow};
 use tokio::sync::Notify;
+
+/// A fast loop fills one commit for this long. Whatever must be on disk first commits at once.
+const GATHERING: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Journal {
@@ -47,6 +53,7 @@ impl Journal {
             if let Err(error) = self.commit(store).await {
                 return error;
             }
+            tokio::time::sleep(GATHERING).await;
         }
     }
 }

@@ -1,29 +1,27 @@
-//! Starting agents: `runAgent`, a direct call, which becomes a run of a hook made for it, and one slot by itself.
+//! Starting agents. A direct call and a sync `runAgent` each become a run of a hook made for them.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hookwright_agent::{
-    Host, Task,
-    api::{AgentDefinition, AgentRequest, AgentResult, AgentRun, Slot, SlotIn, SlotOut},
+    Host,
+    api::{AgentDefinition, AgentRequest, AgentRun, Slot, SlotIn, SlotOut},
 };
 use hookwright_model::{
     Code, Error, Event, Hook, Result, Span,
     api::RunStatus,
     decode,
-    event::{AgentType, MAX_DEPTH},
+    event::MAX_DEPTH,
     hook::{Action, Concurrency, Declared, Mode, OneOrMany, RunAgent, Source, When},
     id,
     matching::Compiled,
+    patch::{BadReply, Reply},
     text::{abridge, clip},
 };
 use hookwright_store::ThreadRow;
 use serde_json::json;
 
-use super::{host::Server, threads::view_of};
-use crate::{
-    Caller, Engine,
-    actions::{Again, Attempt, Call, Done, Failure},
-};
+use super::{SOURCE, host::Server};
+use crate::{Caller, Engine, actions::Call};
 
 /// The source and the type of a direct call's event, whose data is the request.
 const DIRECT: &str = "agent-run";
@@ -71,17 +69,50 @@ impl Engine {
         if let Some(thread) = &request.thread_id {
             self.may_join(caller, thread).await?;
         }
-        let mut event = Event::new(EVENT_TYPE, &caller.workspace, DIRECT, json!(request));
-        event.session = Some(request.thread_id.clone().unwrap_or_else(|| id::new("thr")));
-        caller.sign(&mut event)?;
-        if event.depth >= MAX_DEPTH {
-            return Err(Error::new(
-                Code::Conflict,
-                format!("calls are nested {MAX_DEPTH} deep; agents may be starting each other"),
-            ));
-        }
-        Ok((agent, event))
+        Ok((agent, direct_event(caller, request)?))
     }
+}
+
+fn direct_event(caller: &Caller, request: &AgentRequest) -> Result<Event> {
+    let mut event = Event::new(EVENT_TYPE, &caller.workspace, DIRECT, json!(request));
+    event.session = Some(request.thread_id.clone().unwrap_or_else(|| id::new("thr")));
+    caller.sign(&mut event)?;
+    if event.depth >= MAX_DEPTH {
+        return Err(Error::new(
+            Code::Conflict,
+            format!("calls are nested {MAX_DEPTH} deep; agents may be starting each other"),
+        ));
+    }
+    Ok(event)
+}
+
+/// A sync hook's agent gives its reply as its final message.
+pub async fn answer(call: &Call<'_>, action: &RunAgent) -> Result<Reply, BadReply> {
+    // Asked about its own events, it would start itself without end.
+    if call.event.source == SOURCE && call.event.text("agent_name") == Some(action.agent_id.as_str()) {
+        return Ok(Reply::default());
+    }
+    let timed = tokio::time::timeout_at(call.deadline.into(), consult(call, action)).await;
+    let said = timed.map_err(|_| BadReply::new(call.timed_out()))?.map_err(|error| BadReply::new(error.detail))?;
+    // Models like to fence their JSON.
+    Reply::parse(said.trim().trim_start_matches("```json").trim_matches('`').as_bytes())
+}
+
+async fn consult(call: &Call<'_>, action: &RunAgent) -> Result<String> {
+    let (engine, hook) = (call.engine, hook_for(&call.hook.declared.workspace, &agent_of(call, action)?));
+    let event = direct_event(&call.caller(None), &request_of(call, action)?)?;
+    let id = engine.raise_for(Event { root: call.event.root.clone(), ..event }, hook, true).await?;
+    let run = engine.awaited_run(&id, true).await?;
+    let said =
+        run.result.as_ref().and_then(|result| result["finalMessage"].as_str()).filter(|said| !said.trim().is_empty());
+    let why = run.error.as_deref().unwrap_or("it said nothing");
+    said.map(String::from)
+        .ok_or_else(|| Error::new(Code::UpstreamFailed, format!("the agent gave no reply in {id}: {why}")))
+}
+
+/// From the hook's own workspace, so that a project cannot put its agent in place of a global hook's.
+pub fn agent_of(call: &Call, action: &RunAgent) -> Result<AgentDefinition> {
+    Ok(call.engine.snapshot().agent(&call.hook.declared.workspace, &action.agent_id)?.definition)
 }
 
 /// Its runs in one thread take turns.
@@ -97,12 +128,12 @@ fn hook_for(workspace: &str, agent: &AgentDefinition) -> Declared {
     Declared { hook, workspace: workspace.to_owned(), source: Source::Api, file: None, index: 0 }
 }
 
-fn is_direct(call: &Call) -> bool {
+pub fn is_direct(call: &Call) -> bool {
     call.event.source == DIRECT && call.event.target.is_some()
 }
 
 /// A thread belongs to the token that asked for it, or else to the hook.
-fn thread_row(call: &Call, agent: &AgentDefinition, id: String, run: &str, instruction: &str) -> ThreadRow {
+pub fn thread_row(call: &Call, agent: &AgentDefinition, id: String, run: &str, instruction: &str) -> ThreadRow {
     let asker = call.event.sender.clone().filter(|_| call.event.source == DIRECT);
     ThreadRow {
         workspace: call.event.workspace.clone(),
@@ -116,7 +147,7 @@ fn thread_row(call: &Call, agent: &AgentDefinition, id: String, run: &str, instr
 }
 
 /// With no instruction, the agent is shown the event.
-fn request_of(call: &Call, action: &RunAgent) -> Result<AgentRequest> {
+pub fn request_of(call: &Call, action: &RunAgent) -> Result<AgentRequest> {
     if is_direct(call) {
         return decode::from_value(call.event.data.clone());
     }
@@ -127,80 +158,4 @@ fn request_of(call: &Call, action: &RunAgent) -> Result<AgentRequest> {
     });
     let thread_id = session.clone().filter(|_| action.run_in_same_thread == Some(true));
     Ok(AgentRequest { instruction, thread_id, ..AgentRequest::default() })
-}
-
-pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &RunAgent) -> Result<Done, Failure> {
-    match work(call, attempt, action).await {
-        Ok(Some(result)) => Ok(Done { result: Some(json!(result)), exit_code: None }),
-        Ok(None) => Err(Failure::stopped()),
-        Err(Error { code: Code::Unavailable | Code::Overloaded, detail, .. }) => {
-            Err(Failure { again: Again::Freely, ..Failure::new(detail) })
-        }
-        // A limit or a deny would only be met again.
-        Err(Error { code: Code::Conflict | Code::Forbidden, detail, .. }) => Err(Failure::lasting(detail)),
-        Err(error) => Err(error.into()),
-    }
-}
-
-/// Nothing if it was stopped from outside.
-async fn work(call: &Call<'_>, attempt: &Attempt, action: &RunAgent) -> Result<Option<AgentResult>> {
-    let Call { engine, event, .. } = *call;
-    let agent = engine.snapshot().agent(&event.workspace, &action.agent_id)?.definition;
-    let limit = call.hook.timeout.min(agent.time_limit());
-    let call = &Call { deadline: Instant::now() + limit, ..*call };
-    let (request, is_direct) = (request_of(call, action)?, is_direct(call));
-    let has_history = request.thread_id.is_some();
-    // A later attempt must find the same thread.
-    let id = event.session.clone().filter(|_| is_direct || has_history);
-    let id = id.unwrap_or_else(|| attempt.run.replacen("run_", "thr_", 1));
-    let thread = thread_row(call, &agent, id.clone(), &attempt.run, &request.instruction);
-    let is_known = engine.store.thread(&id, &view_of(&event.workspace)).await?.is_some();
-    let journal = if is_known { engine.store.run_entries(&thread).await? } else { Vec::new() };
-
-    let mut host = Server::new(call, Some(attempt), &agent, thread)?;
-    host.has_history = has_history;
-    let works_for_another = if is_direct { event.cause.is_some() } else { event.session.is_some() };
-    host.agent_type = if works_for_another { AgentType::Sub } else { AgentType::Main };
-    let is_guest = has_history && !is_direct;
-    let origin = event.session.as_ref().filter(|_| !is_direct && agent.command.is_none());
-    let origin = origin.map(|session| format!("The event `{}` of the session `{session}` started this.", event.kind));
-    let task = Task { agent: &agent, request, thread: &id, run: &attempt.run, is_known, is_guest, origin, journal };
-    // The last commit waits its turn, so the journal is never dropped in the middle of one.
-    tokio::select! {
-        biased;
-        outcome = attend(&host, attempt, task, limit) => outcome,
-        error = host.journal.keep_committing(&engine.store) => Err(error),
-    }
-}
-
-/// Runs the agent until it ends or is stopped, and closes its session.
-async fn attend(host: &Server<'_>, attempt: &Attempt, task: Task<'_>, limit: Duration) -> Result<Option<AgentResult>> {
-    if attempt.number > 1 {
-        host.release().await?;
-    }
-    let outcome = tokio::select! {
-        biased;
-        () = attempt.stop.cancelled() => Ok(None),
-        () = tokio::time::sleep_until(host.call.deadline.into()) => {
-            Err(Error::new(Code::RequestTimeout, format!("timed out after {}", humantime::format_duration(limit))))
-        }
-        result = hookwright_agent::run(host, task) => result.map(Some),
-    };
-    let ending = match &outcome {
-        Ok(Some(_)) => Some("completed"),
-        // The run goes on at the next start.
-        Ok(None) if host.call.engine.stopping.is_cancelled() => None,
-        Err(error) if error.code == Code::Unavailable => None,
-        Ok(None) => Some("cancelled"),
-        Err(_) => Some("failed"),
-    };
-    if matches!(ending, Some("cancelled" | "failed")) {
-        host.release().await?;
-    }
-    if let Some(reason) = ending.filter(|_| host.has_opened()) {
-        for kind in ["session.pre_stop", "session.post_stop"] {
-            host.decide(kind, json!({"state": "stopped", "stop_reason": reason})).await?;
-        }
-    }
-    host.commit().await.and(outcome)
 }

@@ -9,7 +9,6 @@ use hookwright_agent::{
 use hookwright_model::{
     Code, Error, GLOBAL, Result,
     api::{Page, Window},
-    hook,
     text::{clip, nearest},
 };
 
@@ -89,7 +88,7 @@ impl Engine {
         if replacing.is_some_and(|old| old != agent.name) {
             return Err(Error::invalid("/name", "to rename an agent, create the new one and delete the old"));
         }
-        agent.own_hooks()?.iter().try_for_each(hook::forbid_secrets)?;
+        agent.forbid_secrets()?;
         let (mut edit, name) = (self.edit(caller.name()).await?, &agent.name);
         let is_taken =
             edit.before.agents(&caller.workspace, Some(name)).any(|other| other.workspace == caller.workspace);

@@ -1,5 +1,6 @@
 //! Hookwright's own agents: their definitions, their runs, and the server's side of the loop.
 
+mod attempt;
 mod host;
 mod journal;
 mod launch;
@@ -11,7 +12,7 @@ mod tools;
 use std::sync::LazyLock;
 
 use hookwright_agent::definition::Checks;
-pub(crate) use launch::perform;
+pub(crate) use {attempt::perform, launch::answer};
 
 /// The source of the loop's events.
 const SOURCE: &str = "agent-loop";

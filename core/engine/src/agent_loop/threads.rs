@@ -6,7 +6,7 @@ use hookwright_agent::api::{EntryKind, Thread, ThreadEntry, ThreadFilter};
 use hookwright_llm::{Message, Role};
 use hookwright_model::{
     Code, Error, Result,
-    api::{EventFilter, Page, Window},
+    api::{EventFilter, Page, Paging, Window},
     text::clip,
 };
 use hookwright_store::{ThreadRow, View};
@@ -14,10 +14,10 @@ use hookwright_store::{ThreadRow, View};
 use super::SOURCE;
 use crate::{Caller, Engine, dispatch::check_text};
 
-/// How many entries back a thread's history is read.
-const MOST_ENTRIES: usize = 5000;
-/// How many messages back that of a coding agent's session is.
-const MOST_MESSAGES: usize = 200;
+/// How many of a thread's entries are read at a time.
+const PAGE: usize = 100;
+/// How far back a session's events are read.
+const MOST_EVENTS: usize = 200;
 
 pub fn view_of(workspace: &str) -> View {
     View { workspaces: Some(vec![workspace.to_owned()]), own: None }
@@ -61,8 +61,7 @@ impl Engine {
         check_text("/threadId", id)?;
         let Some(own) = caller.view()?.own.filter(|own| own.session.as_deref() != Some(id)) else { return Ok(()) };
         let filter = EventFilter { session: Some(id.to_owned()), ..EventFilter::default() };
-        let events =
-            self.store.events(&filter, &view_of(&caller.workspace), Window::newest(MOST_MESSAGES)).await?.items;
+        let events = self.store.events(&filter, &view_of(&caller.workspace), Window::newest(MOST_EVENTS)).await?.items;
         let mut senders = events.iter().filter_map(|stored| stored.event.sender.as_ref());
         if senders.any(|sender| *sender != own.sender && !sender.starts_with("hook:"))
             || (!events.is_empty() && events.iter().all(|stored| stored.event.sender.as_ref() != Some(&own.sender)))
@@ -75,22 +74,35 @@ impl Engine {
         Ok(())
     }
 
-    /// What a coding agent said in the session, and then what other runs of our own did, a run at a time.
-    pub(super) async fn said_before(&self, thread: &ThreadRow) -> Result<Vec<Message>> {
+    /// What a coding agent and other runs of our own said in the session, oldest first.
+    pub(super) async fn said_before(&self, thread: &ThreadRow, latest: usize) -> Result<Vec<Message>> {
         let (kind, session) = (Some("session.message_persisted".to_owned()), Some(thread.id.clone()));
         let filter = EventFilter { kind, session, ..EventFilter::default() };
-        let events =
-            self.store.events(&filter, &view_of(&thread.workspace), Window::newest(MOST_MESSAGES)).await?.items;
+        let events = self.store.events(&filter, &view_of(&thread.workspace), Window::newest(MOST_EVENTS)).await?.items;
         let events = events.iter().rev().map(|stored| &stored.event).filter(|event| event.source != SOURCE);
         let outside = events.filter_map(|event| {
             let role = if event.text("role") == Some("assistant") { Role::Assistant } else { Role::User };
-            Some(Message::new(role, event.text("text")?))
+            Some((event.time, Message::new(role, event.text("text")?)))
         });
-        let mut entries = self.store.thread_entries::<ThreadEntry>(thread, Window::newest(MOST_ENTRIES)).await?.items;
-        entries.retain(|entry| entry.kind == EntryKind::Message && entry.run_id != thread.run);
+        let entries = self.latest_messages(thread, latest).await?;
+        // A run's messages stay together, also where runs overlapped.
         let began: HashMap<String, _> = entries.iter().map(|entry| (entry.run_id.clone(), entry.time)).collect();
-        entries.reverse();
-        entries.sort_by_key(|entry| began.get(&entry.run_id).copied());
-        Ok(outside.chain(entries.into_iter().filter_map(|entry| entry.message)).collect())
+        let own = entries.into_iter().rev().filter_map(|entry| Some((began[&entry.run_id], entry.message?)));
+        let mut said: Vec<_> = outside.chain(own).collect();
+        said.sort_by_key(|(time, _)| *time);
+        Ok(said.into_iter().map(|(_, message)| message).collect())
+    }
+
+    /// At least `count` of other runs' messages, if there are that many, newest first.
+    async fn latest_messages(&self, thread: &ThreadRow, count: usize) -> Result<Vec<ThreadEntry>> {
+        let (mut messages, mut window) = (Vec::new(), Some(Window::newest(PAGE)));
+        while let Some(this) = window.filter(|_| messages.len() < count) {
+            let Page { items, next } = self.store.thread_entries::<ThreadEntry>(thread, this).await?;
+            messages.extend(
+                items.into_iter().filter(|entry| entry.kind == EntryKind::Message && entry.run_id != thread.run),
+            );
+            window = next.is_some().then(|| Paging { limit: Some(PAGE), after: next }.window()).transpose()?;
+        }
+        Ok(messages)
     }
 }
