@@ -8,6 +8,7 @@ mod guards;
 mod idle;
 mod lists;
 mod load;
+mod nodes;
 mod peers;
 mod pushes;
 mod vectors;
@@ -30,6 +31,7 @@ const ROWS: &[(&str, fn())] = &[
     ("13", pushes::memory),
     ("14", idle::large_workspace),
     ("loop", agent_loop::own_cost),
+    ("nodes", nodes::on_one_postgres),
 ];
 
 /// The most memory that a server has used in each row so far, in MB.
