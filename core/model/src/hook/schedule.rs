@@ -11,6 +11,15 @@ use crate::{
 };
 
 const LONGEST_CLOCK_CHANGE: TimeDelta = TimeDelta::hours(2);
+const SHORTHANDS: [(&str, &str); 7] = [
+    ("@hourly", "0 * * * *"),
+    ("@daily", "0 0 * * *"),
+    ("@midnight", "0 0 * * *"),
+    ("@weekly", "0 0 * * 0"),
+    ("@monthly", "0 0 1 * *"),
+    ("@yearly", "0 0 1 1 *"),
+    ("@annually", "0 0 1 1 *"),
+];
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -25,10 +34,16 @@ impl Schedule {
             let form = "write minute, hour, day, month and weekday, such as `0 9 * * 1-5`";
             FieldError::new("/when/cron", format!("`{}` {}; {form}", clip(line, 100), clip(cause, 200)))
         };
-        if line.split_whitespace().count() != 5 || line.len() > 1000 {
+        let written = SHORTHANDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(line.trim()));
+        let written = written.map_or(line, |(_, fields)| *fields);
+        let fields: Vec<_> = written.split_whitespace().collect();
+        if fields.len() != 5 || line.len() > 1000 {
             return Err(fault("does not have five fields"));
         }
-        let cron = CronParser::new().parse(line).map_err(|error| fault(&format!("is not a schedule ({error})")))?;
+        // In crontab the day and the weekday are alternatives only if neither starts with a star.
+        let parser =
+            CronParser::builder().dom_and_dow(fields[2].starts_with('*') || fields[4].starts_with('*')).build();
+        let cron = parser.parse(written).map_err(|error| fault(&format!("is not a schedule ({error})")))?;
         let zone = when.timezone.as_deref().map_or(Ok(Tz::UTC), |name| {
             name.parse().map_err(|_| {
                 let known = nearest(name, TZ_VARIANTS.iter().map(|zone| zone.name())).unwrap_or_default();
@@ -91,6 +106,8 @@ mod tests {
             ("0 9 * * 0", "UTC", "2027-01-05T00:00", ["2027-01-10T09:00", "2027-01-17T09:00", "2027-01-24T09:00"]),
             ("0 9 * * 7", "UTC", "2027-01-10T09:00", ["2027-01-17T09:00", "2027-01-24T09:00", "2027-01-31T09:00"]),
             ("0 0 6 * 1", "UTC", "2027-01-05T00:00", ["2027-01-06T00:00", "2027-01-11T00:00", "2027-01-18T00:00"]),
+            ("0 0 */2 * 1", "UTC", "2027-01-05T00:00", ["2027-01-11T00:00", "2027-01-25T00:00", "2027-02-01T00:00"]),
+            ("@weekly", "UTC", "2027-01-05T00:00", ["2027-01-10T00:00", "2027-01-17T00:00", "2027-01-24T00:00"]),
             // Oslo skips 02:30 on 28 March 2027, and has it twice on 31 October.
             (
                 "30 2 * * *",
