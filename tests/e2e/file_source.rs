@@ -97,12 +97,97 @@ fn a_hook_that_rewrites_its_file_settles(db: Db) {
     server.write("a.txt", "text");
     server.write("a.md", "");
     wait_until("the chain to stop", || events(&server).iter().any(|event| event["depth"] == 8));
-    wait_until("the runs", || {
-        server.items("/v1/runs").iter().all(|run| run["status"] != "queued" && run["status"] != "running")
-    });
+    wait_for_runs(&server);
     assert_eq!(server.read("a.txt"), "TEXT\n");
     assert_eq!(server.items("/v1/runs?hook=format").len(), 2);
     assert_eq!(server.read("a.md"), "more\n".repeat(8));
+}
+
+fn wait_for_runs(server: &Server) {
+    wait_until("the runs", || {
+        let runs = server.get("/v1/stats", 200)["runs"].take();
+        runs["queued"] == 0 && runs["running"] == 0
+    });
+}
+
+#[test]
+fn hooks_that_write_each_others_files_are_stopped() {
+    let server = Server::start(Db::Sqlite);
+    watch(&server, "ping", &["a.txt"], "echo more >> b.txt");
+    watch(&server, "pong", &["b.txt"], "echo more >> a.txt");
+    server.write("a.txt", "");
+    let last = wait_for("the chain to stop", || events(&server).into_iter().find(|event| event["depth"] == 8));
+    assert_eq!(last["runs"], json!([]));
+}
+
+#[test]
+fn a_hook_that_formats_every_file_settles() {
+    let server = Server::build(Db::Sqlite).file("a.txt", "x").file("b.txt", "x").start();
+    watch(&server, "format", &["*.txt"], "sed -i s/x/y/ a.txt b.txt");
+    watch(&server, "mark", &["mark"], "true");
+    server.write("a.txt", "x");
+    // Changes are reported in order, so nothing is on its way once two marks have followed each other.
+    wait_until("it to settle", || {
+        let before = events(&server).len();
+        wait_for_runs(&server);
+        server.write("mark", before.to_string());
+        wait_until("the mark", || events(&server)[before..].iter().any(|event| event["data"]["path"] == "mark"));
+        events(&server).len() == before + 1 && server.read("b.txt") == "y"
+    });
+}
+
+#[test]
+fn a_server_that_restarts_on_each_save_goes_on_restarting() {
+    let server = Server::start(Db::Sqlite);
+    let then = json!({"type": "runCommand", "command": "cat a.txt > serving; exec sleep 600"});
+    let when = json!({"type": "file.*", "patterns": ["*.txt"]});
+    server.hook(json!({"name": "serve", "when": when, "then": then, "concurrency": {"policy": "restart"}}));
+    for save in (0..12).map(|save| save.to_string()) {
+        server.write("a.txt", &save);
+        wait_until("the restart", || server.read("serving") == save);
+    }
+}
+
+#[test]
+fn the_rules_of_the_repository_around_a_workspace_count() {
+    let setup =
+        Server::build(Db::Sqlite).file("../.git/info/exclude", "").file("../.gitignore", "built\n.env\n*.log\n");
+    let server = setup.start();
+    watch(&server, "all", &["**"], "true");
+    watch(&server, "named", &[".env*", "*.{log,csv}"], "true");
+    expect(&server, &["created .env", "created a.log", "created b"], || {
+        ["built/a", ".env", "a.log", "b"].iter().for_each(|path| _ = server.write(path, "x"))
+    });
+    assert_eq!(server.items("/v1/runs?hook=all").len(), 1);
+    expect(&server, &["created c"], || {
+        server.write("../.git/info/exclude", "private\n");
+        ["private", "c"].iter().for_each(|path| _ = server.write(path, "x"))
+    });
+}
+
+#[test]
+fn too_few_watches_are_reported_with_the_setting_to_raise() {
+    let sandbox = Sandbox::new();
+    // A user namespace has a limit of its own.
+    let limited = |then: &str| {
+        let mut command = sandbox.program("unshare");
+        command.args(["-Ur", "sh", "-c", &format!("echo 20 > /proc/sys/user/max_inotify_watches && exec {then}")]);
+        command
+    };
+    if !limited("true").output().is_ok_and(|output| output.status.success()) {
+        return skip("user namespaces are not available");
+    }
+    (0..30).for_each(|folder| _ = sandbox.write(format!("{folder}/a"), ""));
+    sandbox.write(
+        ".codebolt/hooks/a.hook",
+        r#"{"when": {"type": "fileUpdated"}, "then": {"type": "runCommand", "command": "true"}}"#,
+    );
+    let port = free_port();
+    let _server = Peer::start(limited(&format!("\"$0\" serve --listen 127.0.0.1:{port}")).arg(binary()), port);
+    wait_until("the report", || {
+        let output = sandbox.command(&["sources"]).output().unwrap();
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).contains("fs.inotify.max_user_watches")
+    });
 }
 
 #[test]
@@ -145,6 +230,14 @@ fn changes_during_a_tool_call_are_the_agents(db: Db) {
     }
     let later = expect(&server, &["updated a.txt"], || _ = server.write("a.txt", "22"));
     assert_eq!(later[0]["creator"], "user");
+
+    report("tool.post_call", &shell);
+    let rename = json!({"tool_id": "Bash", "tool_input": {"command": "mv docs guide"}});
+    report("tool.pre_call", &rename);
+    let moved = expect(&server, &["created guide/c.txt", "deleted docs/c.txt"], || {
+        fs::rename(server.workspace().join("docs"), server.workspace().join("guide")).unwrap()
+    });
+    assert!(moved.iter().all(|event| event["creator"] == "agent"), "{moved:?}");
 }
 
 #[test]

@@ -90,6 +90,45 @@ fn a_linked_worktree_counts_and_an_agent_is_credited(db: Db) {
 }
 
 #[test]
+fn a_commit_keeps_its_branch_and_its_creator_whatever_follows_it() {
+    if !have("git") {
+        return;
+    }
+    let (server, seen) = (Server::start(Db::Sqlite), &mut 0);
+    sh(&server, "git init -qb main; git commit -q --allow-empty -m earlier");
+    listen(&server);
+    server.signal(rustix::process::Signal::STOP);
+    sh(
+        &server,
+        "git switch -qc brief; echo > a; git add .; git commit -qm a; git switch -q main; git branch -qD brief",
+    );
+    server.signal(rustix::process::Signal::CONT);
+    expect(&server, seen, "true", json!([["git.commit", "brief", ["a"]]]));
+
+    let call = json!({"tool_id": "Bash", "tool_input": {"command": "git commit -q --allow-empty -m b"}});
+    server.emit("tool.pre_call", call.clone());
+    sh(&server, "git commit -q --allow-empty -m b");
+    server.emit("tool.post_call", call);
+    expect(&server, seen, "git switch -qc next", json!([["git.commit", "main", []]]));
+    assert_eq!(server.items("/v1/events?type=git.commit")[0]["creator"], "agent");
+}
+
+#[test]
+fn a_hook_that_commits_on_each_commit_is_stopped() {
+    if !have("git") {
+        return;
+    }
+    let server = Server::start(Db::Sqlite);
+    sh(&server, "git init -qb main; git config user.name Test; git config user.email test@example.com");
+    let then = json!({"type": "runCommand", "command": "git commit -q --allow-empty -m again"});
+    server.hook(json!({"name": "again", "when": {"type": "gitCommit"}, "then": then}));
+    sh(&server, "git commit -q --allow-empty -m first");
+    let last =
+        wait_for("the chain to stop", || server.items("/v1/events").into_iter().find(|event| event["depth"] == 8));
+    assert_eq!(last["runs"], json!([]));
+}
+
+#[test]
 fn a_repository_that_cannot_be_watched_says_why() {
     if !have("git") {
         return;

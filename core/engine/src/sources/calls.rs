@@ -2,15 +2,17 @@
 
 use std::{
     collections::VecDeque,
+    path::Path,
     sync::OnceLock,
     time::{Duration, SystemTime},
 };
 
+use globset::GlobBuilder;
 use hookwright_model::{
     Decision, Event,
     event::{AgentType, Creator},
     patch::normalise_path,
-    shell::Line,
+    shell::{Command, Line},
 };
 use serde_json::Value;
 
@@ -23,6 +25,7 @@ const LONGEST_CALL: Duration = Duration::from_secs(600);
 const UNANNOUNCED_CALL: Duration = Duration::from_secs(2);
 /// A longer shell line is taken to name nothing.
 const LONGEST_LINE: usize = 64 << 10;
+const LONGEST_PATH: usize = 1024;
 
 /// What a change is, as far as a tool call could name it.
 #[derive(Clone, Copy)]
@@ -140,20 +143,57 @@ impl Call {
                 command.program == "git" && command.args.iter().any(|arg| subcommands.contains(&arg.as_str()))
             }),
             Deed::File { root, path } => {
-                let holds =
-                    |named: &str| path.strip_prefix(named).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-                let mut words = commands.flat_map(|command| command.args.iter().chain(&command.redirects));
-                self.paths.iter().any(|named| holds(named))
-                    || words.any(|word| {
-                        let cwd = self.cwd.as_deref().filter(|_| !word.starts_with('/'));
-                        // The line may have changed folder first.
-                        path.strip_suffix(word.trim_start_matches("./")).is_some_and(|folder| folder.ends_with('/'))
-                            || holds(&normalise_path(
-                                &cwd.map_or(word.clone(), |cwd| format!("{cwd}/{word}")),
-                                Some(root),
-                            ))
-                    })
+                let is_move = |command: &&Command| matches!(command.program.as_str(), "cd" | "pushd");
+                let commands = commands.filter(|command| !is_move(command));
+                let words = commands.flat_map(|command| command.args.iter().chain(&command.redirects));
+                // As in `--output=a` and `of=a`.
+                let mut words = words.flat_map(|word| [Some(word.as_str()), word.split_once('=').map(|(_, to)| to)]);
+                self.paths.iter().any(|named| Path::new(path).starts_with(named))
+                    || words.any(|word| word.is_some_and(|word| self.word_names(word, root, path)))
             }
+        }
+    }
+
+    /// Whether a word of the shell line is the file, a folder above it, or a glob for either.
+    fn word_names(&self, word: &str, root: &str, path: &str) -> bool {
+        if word.is_empty() || word.len() > LONGEST_PATH {
+            return false;
+        }
+        let cwd = self.cwd.as_deref().filter(|_| !word.starts_with('/'));
+        let placed = normalise_path(&cwd.map_or(word.to_owned(), |cwd| format!("{cwd}/{word}")), Some(root));
+        // The line may have changed folder first, so the word may start anywhere in the path.
+        let ends = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+        placed == "." || any_is(&placed, [path].into_iter()) || any_is(word.trim_start_matches("./"), ends)
+    }
+}
+
+/// Whether one of the paths, or a folder above it, is what a shell would expand the word to.
+fn any_is<'p>(word: &str, paths: impl Iterator<Item = &'p str>) -> bool {
+    let glob = word.contains(['*', '?', '[']).then(|| GlobBuilder::new(word).literal_separator(true).build());
+    let glob = glob.and_then(Result::ok).map(|glob| glob.compile_matcher());
+    let mut named = paths.flat_map(|path| Path::new(path).ancestors()).filter(|path| !path.as_os_str().is_empty());
+    named.any(|path| path == Path::new(word) || glob.as_ref().is_some_and(|glob| glob.is_match(path)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_shell_line_names_files_folders_and_globs() {
+        let names = |line: &str| {
+            let event = Event::new("tool.pre_call", "w", "api", json!({"tool_input": {"command": line}}));
+            let call = Call::of(&event, SystemTime::now(), SystemTime::now()).unwrap();
+            call.names(Deed::File { root: "/w", path: "src/ui/a.ts" })
+        };
+        let naming = ["rm /w/src/ui/a.ts", "mv old src/", "fmt .", "sed -i p src/*/*.ts", "cd src/ui; rm *.ts"];
+        for line in naming.into_iter().chain(["tsc --outDir=src", "cd src && echo > ui/a.ts"]) {
+            assert!(names(line), "{line}");
+        }
+        for line in ["cd src && npm test", "cd /w; make", "rm src/u", "rm src/*.ts", "git commit -m ''", "A= make"] {
+            assert!(!names(line), "{line}");
         }
     }
 }

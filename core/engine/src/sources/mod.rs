@@ -4,24 +4,26 @@
 
 mod calls;
 pub mod cron;
+mod echoes;
 mod files;
 mod git;
 mod stamp;
 mod watch;
 mod watcher;
 
-use std::{collections::HashMap, fs, path::Path, sync::Arc, time::Duration, time::SystemTime};
+use std::{collections::HashMap, sync::Arc, time::Duration, time::SystemTime};
 
 use arc_swap::ArcSwapOption;
 use hookwright_model::{
     Event, GLOBAL, Result,
     api::{SourceKind, SourceStatus},
+    hook::Policy,
     matching::Compiled,
 };
 use parking_lot::Mutex;
 use tokio_util::sync::DropGuard;
 
-use self::{files::FileRun, watcher::Watcher};
+use self::watcher::Watcher;
 use crate::{Caller, Engine, space::Space};
 
 /// A change to hooks is acknowledged after this long, even if its watcher is still scanning.
@@ -53,37 +55,38 @@ impl Sources {
         self.each(&event.workspace, |watcher| watcher.calls.lock().observe(event));
     }
 
-    /// Takes note of a run for a file event, until the result is dropped.
+    /// Takes note of a run that a change may have led to, until the result is dropped.
     pub fn running(&self, run: &str, hook: &Compiled, event: &Event) -> Option<Running> {
-        let path = event.text("path").filter(|_| event.kind.starts_with("file."))?;
-        let mut found = None;
+        if event.depth == 0 && !matches!(event.source.as_str(), "file" | "git") {
+            return None;
+        }
+        let concurrency = hook.declared.hook.concurrency.as_ref();
+        let mut watchers = Vec::new();
         self.each(&event.workspace, |watcher| {
-            found = found.take().or((watcher.kind == SourceKind::Files).then(|| watcher.clone()))
+            watcher.echoes.lock().begin(echoes::Run {
+                id: run.to_owned(),
+                hook: stamp::hash(&(hook.declared.key(), hook.revision)),
+                subject: echoes::subject(event),
+                depth: event.depth,
+                restarts: concurrency.is_some_and(|concurrency| concurrency.policy == Policy::Restart),
+                from: SystemTime::now(),
+                until: None,
+                saw_changes: false,
+            });
+            watchers.push(watcher.clone());
         });
-        let (id, path, hook) = (run.to_owned(), path.to_owned(), format!("{}@{}", hook.declared.key(), hook.revision));
-        let running = Running { watcher: found?, id: id.clone(), path: path.clone() };
-        running.watcher.echoes.lock().begin(FileRun {
-            id,
-            hook,
-            path,
-            depth: event.depth,
-            from: SystemTime::now(),
-            until: None,
-        });
-        Some(running)
+        Some(Running { watchers, id: run.to_owned() })
     }
 }
 
 pub struct Running {
-    watcher: Arc<Watcher>,
+    watchers: Vec<Arc<Watcher>>,
     id: String,
-    path: String,
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let file = fs::symlink_metadata(Path::new(&self.watcher.root).join(&self.path));
-        self.watcher.echoes.lock().end(&self.id, file.ok().as_ref().map(stamp::changed_at));
+        self.watchers.iter().for_each(|watcher| watcher.echoes.lock().end(&self.id, SystemTime::now()));
     }
 }
 

@@ -23,6 +23,8 @@ const QUIET: Duration = Duration::from_millis(50);
 const QUIET_WHEN_GONE: Duration = Duration::from_millis(200);
 /// Linux says when a writer closes a file, so one that is still open gets longer.
 const QUIET_WHEN_OPEN: Duration = if cfg!(target_os = "linux") { Duration::from_secs(1) } else { QUIET };
+/// A file that is named as temporary is likely to be renamed into place, even on a busy machine, within this time.
+const QUIET_WHEN_TEMPORARY: Duration = Duration::from_secs(1);
 /// A path that never goes quiet is reported this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// Past this many waiting paths, a rescan replaces them.
@@ -112,6 +114,7 @@ impl Inbox {
 
     fn notice(&self, path: PathBuf, quiet: Duration) {
         let (now, last) = (Instant::now(), SystemTime::now());
+        let quiet = if is_temporary(&path) { quiet.max(QUIET_WHEN_TEMPORARY) } else { quiet };
         let mut waiting = self.waiting.lock();
         if waiting.paths.len() >= MOST_WAITING {
             waiting.overflowed = true;
@@ -123,13 +126,9 @@ impl Inbox {
     }
 
     /// Has a path looked at soon, unless it is waiting already.
-    pub fn look_at(&self, path: PathBuf) {
+    pub fn look_at(&self, path: PathBuf, last: SystemTime) {
         let now = Instant::now();
-        self.waiting.lock().paths.entry(path).or_insert(Noticed {
-            first: now,
-            due: now + QUIET,
-            last: SystemTime::now(),
-        });
+        self.waiting.lock().paths.entry(path).or_insert(Noticed { first: now, due: now + QUIET, last });
         self.arrived.notify_one();
     }
 
@@ -162,4 +161,10 @@ impl Inbox {
             }
         }
     }
+}
+
+/// Such as `a.ts.tmp`, `a.ts.tmp.41.1700` and `.tmpX4ab9Q`, but not `page.tmpl`.
+fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.starts_with(".tmp") || name.split(['.', '-', '_']).skip(1).any(|part| part == "tmp")
 }

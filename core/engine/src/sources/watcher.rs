@@ -15,8 +15,8 @@ use tokio::{
 
 use super::{
     calls::Calls,
-    files::{self, Echoes},
-    git,
+    echoes::Echoes,
+    files, git,
     watch::{Batch, Inbox, Watch},
 };
 use crate::Engine;

@@ -1,10 +1,10 @@
 //! `file.created`, `file.updated` and `file.deleted`.
 
-mod echoes;
+mod ignored;
 mod scope;
 mod tree;
 
-use std::path::Path;
+use std::{path::Path, time::SystemTime};
 
 use hookwright_model::{
     Event,
@@ -12,14 +12,13 @@ use hookwright_model::{
 };
 use serde_json::json;
 
-pub use self::echoes::{Echoes, FileRun};
 use self::{
-    echoes::Echo,
     scope::{Interest, Scope},
     tree::{Change, Tree},
 };
 use super::{
     calls::Deed,
+    echoes::Echo,
     watch::Watch,
     watcher::{Wake, Watcher, blocking},
 };
@@ -54,7 +53,7 @@ pub async fn watch(engine: &Engine, watcher: &Watcher, watch: Watch) -> Result<(
 
 /// One event, except that an ignored file has one for each hook that names it.
 fn events(watcher: &Watcher, Change { kind, path, time, is_same, audience }: Change) -> Vec<Event> {
-    let echo = watcher.echoes.lock().of(&path, time);
+    let echo = watcher.echoes.lock().judge(&path, time, SystemTime::now());
     if is_same && !matches!(echo, Echo::None) {
         return Vec::new();
     }
@@ -63,9 +62,7 @@ fn events(watcher: &Watcher, Change { kind, path, time, is_same, audience }: Cha
     let event = |target| {
         let mut event = Event { target, ..Event::new(kind, &watcher.workspace, "file", json!({"path": path})) };
         watcher.calls.lock().attribute(&mut event, Deed::File { root: &watcher.root, path: &path }, time);
-        if let Echo::Likely(run, depth) = &echo {
-            (event.cause, event.depth) = (Some(run.clone()), event.depth.max(depth + 1));
-        }
+        echo.mark(&mut event);
         event
     };
     targets.take(if audience.is_private { usize::MAX } else { 1 }).map(event).collect()

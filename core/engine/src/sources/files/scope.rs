@@ -7,7 +7,8 @@ use std::{
 
 use globset::GlobSet;
 use hookwright_model::matching::{Compiled, globs};
-use ignore::{IncrementalIgnore, WalkBuilder};
+
+use super::ignored::Ignored;
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
@@ -56,15 +57,16 @@ impl Pattern {
         true
     }
 
-    fn parts(&self) -> impl Iterator<Item = &str> {
-        self.text.split(['/', '{', ',', '}'])
+    /// Whether it spells this name out, as `dist/**`, `{dist,out}/*` and `.env*` do.
+    fn spells(&self, name: &str) -> bool {
+        self.text.split(['/', '{', ',', '}']).any(|part| part.trim_matches('*') == name)
     }
 }
 
 pub struct Scope {
     root: PathBuf,
     interests: Vec<Interest>,
-    gitignore: Option<IncrementalIgnore>,
+    pub ignored: Ignored,
     /// The server's own data folder, which every event writes to.
     data: PathBuf,
 }
@@ -78,9 +80,7 @@ pub struct Audience {
 
 impl Scope {
     pub fn new(root: &Path, data: &Path, interests: Vec<Interest>) -> Self {
-        let gitignore =
-            WalkBuilder::new(root).hidden(false).ignore(false).require_git(false).parents(false).build_matchers().pop();
-        Self { root: root.into(), interests, gitignore, data: data.into() }
+        Self { root: root.into(), interests, ignored: Ignored::new(root), data: data.into() }
     }
 
     /// The same hooks, with the ignore files read again.
@@ -92,11 +92,10 @@ impl Scope {
         if folder.is_empty() {
             return true;
         }
-        let ignored = self.ignored_part(folder, true);
+        let ignored = self.ignored.part(folder, true);
         let mut patterns = self.interests.iter().flat_map(|interest| &interest.patterns);
-        patterns.any(|pattern| {
-            pattern.reaches(folder) && ignored.is_none_or(|name| pattern.parts().any(|part| part == name))
-        }) && self.root.join(folder) != self.data
+        patterns.any(|pattern| pattern.reaches(folder) && ignored.is_none_or(|name| pattern.spells(name)))
+            && self.root.join(folder) != self.data
     }
 
     pub fn audience(&mut self, file: &str) -> Audience {
@@ -108,7 +107,7 @@ impl Scope {
                 if !interest.patterns[number].glob.is_match(file) || interest.ignore.is_match(file) {
                     continue;
                 }
-                let ignored = *ignored.get_or_insert_with(|| self.ignored_part(file, false));
+                let ignored = *ignored.get_or_insert_with(|| self.ignored.part(file, false));
                 if ignored.is_none_or(|name| self.names(&self.interests[index].patterns[number].clone(), file, name)) {
                     audience.hooks.push(self.interests[index].hook.clone());
                     audience.is_private = ignored.is_some();
@@ -124,32 +123,15 @@ impl Scope {
     fn names(&mut self, pattern: &Pattern, file: &str, ignored: &str) -> bool {
         let (folder, name) = file.split_at(file.rfind('/').map_or(0, |slash| slash + 1));
         let last = pattern.text.rsplit('/').next().unwrap_or_default();
-        pattern.parts().any(|part| part == ignored)
+        // Of `*.{log,txt}`, the choice that this file has.
+        let ending = name.rsplit_once('.').map(|(_, ending)| ending).filter(|ending| pattern.spells(ending));
+        let last = match (last.split_once('{'), ending) {
+            (Some((start, _)), Some(ending)) => [start, ending].concat(),
+            _ => last.to_owned(),
+        };
+        pattern.spells(ignored)
             || name == ignored
                 && last.contains(|c| c != '*')
-                && self.is_ignored(&[folder, &last.replace('*', "\u{1}")].concat(), false)
+                && self.ignored.has(&[folder, &last.replace('*', "\u{1}")].concat(), false)
     }
-
-    /// The name of the outermost part of the path that is ignored.
-    fn ignored_part<'p>(&mut self, path: &'p str, is_folder: bool) -> Option<&'p str> {
-        if !self.is_ignored(path, is_folder) {
-            return None;
-        }
-        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-        folders.find(|folder| self.is_ignored(folder, true)).unwrap_or(path).rsplit('/').next()
-    }
-
-    fn is_ignored(&mut self, path: &str, is_folder: bool) -> bool {
-        path.split('/').any(|part| part == ".git")
-            || !is_folder && is_scratch(path.rsplit('/').next().unwrap_or(path))
-            || self.gitignore.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
-    }
-}
-
-/// The swap, lock and backup files that editors keep beside the one being edited.
-fn is_scratch(name: &str) -> bool {
-    ["~", ".swp", ".swo", ".swx", ".kate-swp", "___jb_tmp___", "___jb_old___"].iter().any(|end| name.ends_with(end))
-        || name.starts_with(".#")
-        || name.starts_with(".goutputstream-")
-        || name.starts_with('#') && name.ends_with('#')
 }

@@ -7,7 +7,10 @@ use std::{
     time::SystemTime,
 };
 
-use super::scope::{Audience, Scope};
+use super::{
+    ignored::Ignored,
+    scope::{Audience, Scope},
+};
 use crate::sources::{
     stamp::{changed_at, hash, stamp},
     watch::{Batch, Watch},
@@ -34,13 +37,15 @@ pub struct Tree {
     folders: BTreeSet<Box<str>>,
     /// Of the files that have changed while watched.
     contents: HashMap<Box<str>, u64>,
+    /// When the folder came, for files that came with one. Moving a folder does not change the times of its files.
+    arrivals: HashMap<Box<str>, SystemTime>,
     pub problem: Option<String>,
 }
 
 impl Tree {
     /// Nothing is watched until the first [`Self::set_scope`].
     pub fn new(root: &Path, watch: Watch) -> Self {
-        let (files, folders, contents) = Default::default();
+        let (files, folders, contents, arrivals) = Default::default();
         Self {
             root: root.into(),
             scope: Scope::new(root, root, Vec::new()),
@@ -48,6 +53,7 @@ impl Tree {
             files,
             folders,
             contents,
+            arrivals,
             problem: None,
         }
     }
@@ -60,17 +66,17 @@ impl Tree {
     /// A file that only now comes into scope is not a new file.
     pub fn set_scope(&mut self, scope: Scope) {
         let mut earlier = std::mem::replace(&mut self.scope, scope);
-        self.scan("", Some(&mut earlier));
+        // A lack of watches shows in the scan.
+        _ = self.watch.add(self.scope.ignored.other_folders());
+        self.scan("", SystemTime::now(), Some(&mut earlier));
     }
 
     pub fn changes(&mut self, batch: Batch) -> Vec<Change> {
         let root = self.root.clone();
         let paths =
             batch.paths.iter().filter_map(|(path, time)| Some((path.strip_prefix(&root).ok()?.to_str()?, *time)));
-        if paths.clone().any(|(path, _)| path.rsplit('/').next() == Some(".gitignore")) {
+        if batch.overflowed || batch.paths.iter().any(|(path, _)| Ignored::holds_rules(path)) {
             self.set_scope(self.scope.reloaded());
-        } else if batch.overflowed {
-            self.scan("", None);
         }
         let mut changes = Vec::new();
         let mut scanned: Option<&str> = None;
@@ -79,7 +85,7 @@ impl Tree {
             let is_folder = found.as_ref().is_some_and(Metadata::is_dir);
             let is_covered = scanned.is_some_and(|folder| Path::new(path).starts_with(folder));
             if !is_covered && (is_folder && self.scope.wants_folder(path) || self.folders.contains(path)) {
-                self.scan(path, None);
+                self.scan(path, noticed, None);
                 scanned = Some(path);
             }
             changes.extend(self.change(path, found.filter(|_| !is_folder), noticed));
@@ -88,7 +94,7 @@ impl Tree {
     }
 
     fn change(&mut self, path: &str, found: Option<Metadata>, noticed: SystemTime) -> Option<Change> {
-        let audience = self.scope.audience(path);
+        let (audience, arrived) = (self.scope.audience(path), self.arrivals.remove(path));
         let Some(found) = found.filter(|_| !audience.hooks.is_empty()) else {
             self.contents.remove(path);
             self.files.remove(path)?;
@@ -110,11 +116,12 @@ impl Tree {
                 false
             }
         };
-        Some(Change { kind, path: path.into(), time: changed_at(&found), is_same, audience })
+        let time = changed_at(&found).max(arrived.unwrap_or(SystemTime::UNIX_EPOCH));
+        Some(Change { kind, path: path.into(), time, is_same, audience })
     }
 
     /// Watches everything wanted below a folder, and has every file that differs from what is known looked at.
-    fn scan(&mut self, top: &str, mut earlier: Option<&mut Scope>) {
+    fn scan(&mut self, top: &str, noticed: SystemTime, mut earlier: Option<&mut Scope>) {
         let prefix = if top.is_empty() { String::new() } else { format!("{top}/") };
         let below =
             self.files.range::<Box<str>, _>(Box::from(&*prefix)..).take_while(|(path, _)| path.starts_with(&prefix));
@@ -125,7 +132,9 @@ impl Tree {
         if top.is_empty() {
             self.problem = None;
         }
-        let is_folder = fs::symlink_metadata(self.root.join(top)).is_ok_and(|found| found.is_dir());
+        let folder = fs::symlink_metadata(self.root.join(top)).ok().filter(Metadata::is_dir);
+        let is_folder = folder.is_some();
+        let arrived = folder.filter(|_| !top.is_empty()).map(|folder| changed_at(&folder).min(noticed));
         let mut level: Vec<Box<str>> = Vec::from_iter((is_folder && self.scope.wants_folder(top)).then(|| top.into()));
         while !level.is_empty() {
             // The watch comes first, so that a file is either listed or notified.
@@ -144,7 +153,10 @@ impl Tree {
                             None if earlier.as_mut().is_some_and(|scope| scope.audience(&path).hooks.is_empty()) => {
                                 self.files.insert(path, stamp(&found));
                             }
-                            _ => self.watch.inbox.look_at(entry.path()),
+                            _ => {
+                                self.arrivals.extend(arrived.map(|time| (path, time)));
+                                self.watch.inbox.look_at(entry.path(), noticed);
+                            }
                         }
                     }
                 }
@@ -152,7 +164,7 @@ impl Tree {
                 self.folders.insert(folder);
             }
         }
-        unseen_files.keys().for_each(|path| self.watch.inbox.look_at(self.root.join(&**path)));
+        unseen_files.keys().for_each(|path| self.watch.inbox.look_at(self.root.join(&**path), noticed));
         for folder in unseen_folders.iter().rev() {
             self.folders.remove(folder);
             self.watch.remove(&self.root.join(&**folder));

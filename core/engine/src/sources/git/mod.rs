@@ -16,6 +16,7 @@ use hookwright_model::{
 use self::reflog::{Entry, Kind, Reflogs};
 use super::{
     calls::Deed,
+    echoes,
     watch::{Batch, Watch},
     watcher::{Wake, Watcher, blocking},
 };
@@ -52,6 +53,7 @@ pub async fn watch(engine: &Engine, watcher: &Watcher, watch: Watch) -> Result<(
         let events = heard.map(|(mut event, time)| {
             let deed = Deed::Git(if event.kind == "git.push" { &["push"] } else { COMMITTING });
             watcher.calls.lock().attribute(&mut event, deed, time);
+            watcher.echoes.lock().judge(&echoes::subject(&event), time, SystemTime::now()).mark(&mut event);
             event
         });
         watcher.raise(engine, events.collect()).await;
@@ -72,7 +74,7 @@ impl State {
         }
         let entries = self.entries();
         self.problem = entries.as_ref().err().cloned();
-        entries.iter().flatten().map(|entry| (self.event(entry), entry.time)).collect()
+        entries.iter().flatten().map(|entry| (self.event(entry), self.time(entry))).collect()
     }
 
     fn entries(&mut self) -> Result<Vec<Entry>, String> {
@@ -91,6 +93,16 @@ impl State {
         let since = self.absent_at.take().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         entries.retain(|entry| since.is_some_and(|since| entry.logged >= since.as_secs()));
         Ok(entries)
+    }
+
+    /// A log has the time of its last line, but a commit's object has the commit's own.
+    fn time(&self, entry: &Entry) -> SystemTime {
+        let made = || {
+            let reflogs = self.reflogs.as_ref().filter(|_| matches!(entry.kind, Kind::Commit(_)))?;
+            let (folder, name) = entry.new.split_at_checked(2)?;
+            reflogs.common.join("objects").join(folder).join(name).metadata().ok()?.modified().ok()
+        };
+        made().unwrap_or(entry.time)
     }
 
     fn event(&self, entry: &Entry) -> Event {

@@ -58,13 +58,20 @@ impl Reflogs {
         // A commit is the same line in its worktree's log and in its branch's.
         let mut found: Vec<(u64, Entry)> = Vec::new();
         for folder in git_folders {
+            // Git logs a checkout before it moves `HEAD`, so in this order the log is never behind.
+            let head = fs::read_to_string(folder.join("HEAD")).unwrap_or_default();
             let (lines, time) = self.changed(&folder.join("logs/HEAD"));
-            let commits = lines.lines().filter(|line| is_commit(reason(line)) && !self.seen.contains(&hash(line)));
-            found.extend(
-                commits.filter_map(|line| {
-                    Some((hash(&line), parse(line, Kind::Commit(Some(folder.clone())), None, time)?))
-                }),
-            );
+            let mut branch = head.trim_end().strip_prefix("ref: refs/heads/");
+            let mut commits = Vec::new();
+            // The branch's own log is the better witness, but the branch may have been deleted since.
+            for line in lines.lines().rev() {
+                branch = branch_before(reason(line), branch);
+                if is_commit(reason(line)) && !self.seen.contains(&hash(&line)) {
+                    let entry = parse(line, Kind::Commit(Some(folder.clone())), branch, time);
+                    commits.extend(entry.map(|entry| (hash(&line), entry)));
+                }
+            }
+            found.extend(commits.into_iter().rev());
         }
         let places: HashMap<u64, usize> = found.iter().enumerate().map(|(place, (key, _))| (*key, place)).collect();
         for (branch, log) in logs_below(&logs.join("refs/heads"), watch)? {
@@ -126,6 +133,17 @@ fn logs_below(top: &Path, watch: &mut Watch) -> Result<Vec<(String, PathBuf)>, S
 
 fn reason(line: &str) -> &str {
     line.split_once('\t').map_or("", |(_, reason)| reason)
+}
+
+/// The branch that `HEAD` was on before it moved for this reason.
+fn branch_before<'a>(reason: &'a str, after: Option<&'a str>) -> Option<&'a str> {
+    let is_commit_id = |name: &str| name.len() >= 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match reason.strip_prefix("checkout: moving from ") {
+        Some(names) => names.split(' ').next().filter(|name| !is_commit_id(name)),
+        // A rebase works on a detached `HEAD`.
+        None if reason.contains("): returning to refs/") => None,
+        None => after,
+    }
 }
 
 /// A checkout, a reset, a fast-forward and a rebase move a branch without making new work.
