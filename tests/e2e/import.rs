@@ -71,6 +71,13 @@ fn a_script_gets_what_webhook_gave_it(db: Db) {
     let rich =
         r#"{"size": 1.50, "ref": "main", "gone": null, "a.b": "$(touch x)", "commits": [{"z": "<é>\n", "id": 1e3}]}"#;
     let form = "application/x-www-form-urlencoded";
+    let xml = "<?xml version='1.0'?><a xmlns:n='u' n:id='1 &amp; 2'><b>x &lt; &#233;</b><b k='v'>2</b><b/>\r\n\
+        <n:c><![CDATA[ <y> ]]></n:c> end </a>";
+    let parts = "--b\r\nContent-Disposition: form-data; name=\"ref\"\r\n\r\nmain\r\n\
+        --b\r\nContent-Disposition: form-data; name=ref\r\n\r\nsecond\r\n\
+        --b\r\nContent-Disposition: form-data; name=\"size\"\r\n\r\n\r\n\
+        --b\r\nContent-Disposition: form-data; name=\"inner\"; filename=\"a\"\r\n\r\n{\"ref\": 1.50}\r\n\
+        --b\r\nContent-Disposition: form-data; name=\"gone\"; filename=\"a.png\"\r\n\r\npicture\r\n--b--\r\n";
     let mut ran = 0;
     for (method, kind, body) in [
         ("POST", "application/json", rich),
@@ -80,8 +87,16 @@ fn a_script_gets_what_webhook_gave_it(db: Db) {
         ("POST", "application/json", "{broken"),
         ("POST", form, "ref=dev&ref=main&inner=%7B%22ref%22%3A+%22in+side%22%7D"),
         ("GET", "text/plain", ""),
+        ("POST", "text/xml", "<ref>main</ref>"),
+        ("POST", "application/xml", xml),
+        ("POST", "application/xml", "<ref><b></ref>"),
+        ("POST", "multipart/form-data; boundary=\"b\"", parts),
     ] {
         for id in ["site/any", "token", "main", "word", "not", "or-not", "not-both"] {
+            // The original checks a multipart body's signature against no bytes, and so refuses it.
+            if body == parts && id != "token" {
+                continue;
+            }
             let send = |client: &Client| {
                 let request = client.request(method, &format!("/hooks/{id}?page=a+b&page=c&token=t0k")).body(body);
                 let signature = format!("sha256={}", hmac_hex(SECRET, body));
@@ -95,7 +110,7 @@ fn a_script_gets_what_webhook_gave_it(db: Db) {
             ran += usize::from(output.is_some_and(|text| text.contains("HOOK_PAGE=a b")));
         }
     }
-    assert_eq!(ran, 28);
+    assert_eq!(ran, 39);
 }
 
 #[test]

@@ -84,8 +84,9 @@ impl<'a> Reader<'a> {
         notes.extend(passed.filter(holds_secret).map(|whole| format!("`{}` holds no credentials now", whole.source)));
 
         let (program, folder) = (&entry.execute_command, &entry.command_working_directory);
-        if !folder.starts_with('/') {
-            notes.push("it runs relative to the workspace's folder, not to where webhook was started".to_owned());
+        let start = if folder.is_empty() && program.contains('/') { program } else { folder };
+        if !start.is_empty() && !start.starts_with('/') {
+            notes.push(format!("`{start}` now starts at the workspace's folder, not where webhook was started"));
         }
         // With a working folder, a bare name is a file in it and is not looked up in PATH.
         let local = !folder.is_empty() && !program.contains('/');

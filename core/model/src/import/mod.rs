@@ -2,11 +2,13 @@
 
 mod command;
 mod file;
+mod multipart;
 pub mod payload;
 mod rules;
 mod template;
 #[cfg(test)]
 mod tests;
+mod xml;
 
 use std::collections::HashSet;
 
@@ -28,7 +30,7 @@ pub const DIFFERENCES: [&str; 6] = [
     "Each hook has one run at a time, in order. Set `concurrency.limit` for more.",
     "Senders get 202 and the event's id whether or not the rules hold, and 401 for a wrong secret.",
     "Commands get the event as JSON on standard input, and a run cut off by a crash runs again.",
-    "XML and multipart bodies are stored but not parsed, so a hook that reads a field of one fails.",
+    "A command with no working directory runs in the workspace's folder, not where webhook was started.",
 ];
 
 pub struct Imported {

@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::{
+    Value,
+    value::{RawValue, to_raw_value},
+};
 
+use super::{multipart, xml};
 use crate::event::Delivery;
 
-const DEEPEST: usize = 128;
+pub(super) const DEEPEST: usize = 128;
+const MULTIPART: &str = "multipart/form-data;";
 
 /// Raw values keep numbers as they were written, and the map sorts keys as Go does.
 type Object<'a> = BTreeMap<String, &'a RawValue>;
@@ -26,7 +31,9 @@ impl Wanted {
     /// Gives nothing for a value that the request lacks.
     pub fn read(self, delivery: &Delivery) -> Result<Option<String>, String> {
         let Self { source, mut name, mut decoded, content_type } = self;
+        let kind = content_type.as_ref().or(delivery.headers.get("content-type")).map_or("", String::as_str);
         let json = match source.as_str() {
+            "raw-request-body" if kind.starts_with(MULTIPART) => return Ok(Some(String::new())),
             "raw-request-body" => return Ok(Some(String::from_utf8_lossy(&delivery.raw).into_owned())),
             "request" => return Ok(delivery.headers.get(&format!(":{}", name.to_ascii_lowercase())).cloned()),
             "query" | "url" | "entire-query" => serde_json::to_string(&delivery.query).ok(),
@@ -35,14 +42,7 @@ impl Wanted {
                 let sent = delivery.headers.iter().filter(|(name, _)| !name.starts_with(':') && *name != "host");
                 Some(sent.map(|(name, value)| (canonical(name), value.as_str())).collect::<Value>().to_string())
             }
-            "payload" | "entire-payload" => {
-                let kind = content_type.as_ref().or(delivery.headers.get("content-type")).map_or("", String::as_str);
-                // To call their fields missing could satisfy a rule that the original would have refused.
-                if !kind.contains("json") && (kind.contains("xml") || kind.starts_with("multipart/")) {
-                    return Err("XML and multipart bodies are not parsed; have the sender post JSON or a form".into());
-                }
-                as_json(kind, &delivery.raw)
-            }
+            "payload" | "entire-payload" => as_json(kind, &delivery.raw, &decoded)?,
             other => return Err(format!("`{other}` is not a source; use `payload`, `header` or `query`")),
         };
         let json = json.map(|json| decode(&json, &decoded).unwrap_or(json));
@@ -77,24 +77,44 @@ fn decode(json: &str, names: &[String]) -> Option<String> {
 
 /// The text at a dotted path in a JSON body or a form.
 pub fn field(content_type: &str, body: &[u8], path: &str) -> Option<String> {
-    member(&as_json(content_type, body)?, path)
+    member(&as_json(content_type, body, &[]).ok()??, path)
 }
 
 /// A body as a JSON object. A top-level array sits under `root`.
-fn as_json(content_type: &str, body: &[u8]) -> Option<String> {
-    if content_type.contains("json") {
+fn as_json(content_type: &str, body: &[u8], decoded: &[String]) -> Result<Option<String>, String> {
+    // A boundary may hold any of the other words.
+    Ok(if content_type.starts_with(MULTIPART) {
+        // To call its fields missing could satisfy a rule, where the original refuses the request.
+        form_data(multipart::parts(content_type, body).ok_or("the multipart body cannot be read")?, decoded)
+    } else if content_type.contains("json") {
         let text = String::from_utf8_lossy(body);
-        let json = first_value(&text)?.get();
-        Some(if json.starts_with('[') { format!(r#"{{"root":{json}}}"#) } else { json.to_owned() })
+        let json = first_value(&text).map(RawValue::get);
+        json.map(|json| if json.starts_with('[') { format!(r#"{{"root":{json}}}"#) } else { json.to_owned() })
     } else if content_type.contains("x-www-form-urlencoded") {
         let mut fields = BTreeMap::new();
         for (name, value) in form_urlencoded::parse(body) {
             fields.entry(name).or_insert(value);
         }
         serde_json::to_string(&fields).ok()
+    } else if content_type.contains("xml") {
+        xml::read(body).map(|object| object.to_string())
     } else {
         None
+    })
+}
+
+/// The first value of each field, and those files that are JSON or are to be read as JSON.
+fn form_data(parts: Vec<multipart::Part<'_>>, decoded: &[String]) -> Option<String> {
+    let mut fields = BTreeMap::new();
+    for part in parts.into_iter().filter(|part| !part.is_file || part.is_json || decoded.contains(&part.name)) {
+        let text = String::from_utf8_lossy(part.content);
+        let value = match part.is_file {
+            true => to_raw_value(&first_value(&text).filter(|json| json.get().starts_with('{'))),
+            false => to_raw_value(&text),
+        };
+        fields.entry(part.name).or_insert(value.ok()?);
     }
+    serde_json::to_string(&fields).ok().filter(|_| !fields.is_empty())
 }
 
 /// The text at a dotted path in a JSON document. A key that is spelled with the dots wins.

@@ -96,7 +96,7 @@ fn templates_give_the_command_its_values() {
     let action = json!(ActionTemplate::new(&hook.then).unwrap().unwrap().render(&request, None).unwrap());
     assert_eq!((&action["args"], &action["env"]), (&json!(["1.0", ""]), &json!({"HOOK_a": "1.0"})));
     let holds = |event| Formula::new(hook.when.condition.as_ref().unwrap()).unwrap().holds(&event, None).ok();
-    let events = [request, event("application/json", "{}"), event("text/xml", "<a>v</a>")];
+    let events = [request, event("application/json", "{}"), event("multipart/form-data; boundary=b", "a=v")];
     assert_eq!(events.map(holds), [Some(true), Some(false), None]);
 }
 
