@@ -88,6 +88,34 @@ fn lasting_faults_are_not_retried() {
 }
 
 #[test]
+fn a_call_can_post_a_form_with_a_stored_credential() {
+    let server = Server::start(Db::Sqlite);
+    let mock = Mock::start(|request| MockReply::new(200, request.headers["authorization"].clone()));
+    server.post("/v1/secrets", json!({"name": "api", "value": "Bearer t0ken-for-tests"}), 201);
+    let then = json!({
+        "type": "callHttp", "url": mock.url, "secretHeaders": {"Authorization": "api"},
+        "headers": {"Content-Type": "application/x-www-form-urlencoded"},
+        "body": {"text": "{{ event.data.text }}", "to": [1, 2], "none": null},
+    });
+    act(&server, "call", then, json!({}));
+    let run = server.wait_run(&fire(&server, "call", json!({"text": "é & b=c"})), "succeeded");
+    let request = mock.received().remove(0);
+    assert_eq!(request.body, "text=%C3%A9+%26+b%3Dc&to=1&to=2");
+    assert_eq!(request.headers["authorization"], "Bearer t0ken-for-tests");
+    assert_eq!(run["result"]["body"], "***");
+}
+
+#[test]
+fn a_refusal_in_the_body_of_a_200_is_a_failure() {
+    let server = Server::start(Db::Sqlite);
+    let mock = Mock::start(|_| MockReply::json(200, &json!({"ok": false, "description": "chat not found"})));
+    let gateway = json!({"name": "default", "type": "telegram", "url": mock.url, "token": "12:abc", "chatId": 1});
+    server.post("/v1/gateways", gateway, 201);
+    act(&server, "tell", json!({"type": "sendToGateway"}), json!({}));
+    assert_has(error_of(&server, &fire(&server, "tell", json!({}))), "chat not found");
+}
+
+#[test]
 fn a_sync_call_decides_and_fails_closed() {
     let server = Server::start(Db::Sqlite);
     let mock = Mock::start(|request| match request.json()["data"]["n"].as_u64() {
@@ -127,7 +155,7 @@ fn each_service_gets_a_message_that_fits_and_pings_nobody() {
 
     let slack = send("slack", json!({})).json();
     assert!(slack["text"].as_str().unwrap().starts_with("&lt;!channel&gt; @everyone &amp; more"));
-    assert!(slack["link_names"] == false && units(&slack["text"]) < 4100);
+    assert!(slack["link_names"] == false && (3990..=4000).contains(&units(&slack["text"])));
 
     let discord = send("discord", json!({}));
     assert_eq!(discord.path, "/discord?wait=true");

@@ -58,7 +58,11 @@ pub async fn send(call: &Call<'_>, attempt: &Attempt, action: &SendToGateway) ->
 
 fn request(call: &Call, action: &CallHttp, id: &str) -> Result<Request, Failure> {
     let secret = action.secret.as_deref().map(|name| call.space.secret(name)).transpose().map_err(Failure::lasting)?;
-    Ok(Request::for_call(action, || call.event_json())?.identify(id, secret)?)
+    let mut request = Request::for_call(action, || call.event_json())?;
+    for (header, name) in &action.secret_headers {
+        request.set_header(header, call.space.secret(name).map_err(Failure::lasting)?.trim())?;
+    }
+    Ok(request.identify(id, secret)?)
 }
 
 async fn deliver(call: &Call<'_>, attempt: &Attempt, request: Request, timeout: Duration) -> Result<Done, Failure> {

@@ -82,9 +82,14 @@ impl Gateway {
         let mut request = match self.kind {
             GatewayKind::Slack => {
                 // Every mention is written between angle brackets.
-                let text = shorten(text, 4000, char::len_utf16);
+                let text = shorten(text, 4000, |character| match character {
+                    '&' => "&amp;".len(),
+                    '<' | '>' => "&lt;".len(),
+                    other => other.len_utf16(),
+                });
                 let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-                Request::post_json(url, &json!({"text": text, "link_names": false, "unfurl_links": false}))
+                let body = json!({"text": text, "link_names": false, "unfurl_links": false});
+                Request { says_ok: true, ..Request::post_json(url, &body) }
             }
             GatewayKind::Discord => {
                 // Without `wait`, Discord reports no error for a message that it did not save.
@@ -103,7 +108,7 @@ impl Gateway {
                 let text = shorten(&text.replace('@', "@\u{2060}"), 4096, char::len_utf16);
                 let body =
                     json!({"chat_id": self.chat_id, "text": text, "link_preview_options": {"is_disabled": true}});
-                return Ok(Request::post_json(url, &body));
+                return Ok(Request { says_ok: true, ..Request::post_json(url, &body) });
             }
             GatewayKind::Ntfy => {
                 // At 4,096 bytes a message becomes an attachment.

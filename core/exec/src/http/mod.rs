@@ -36,6 +36,8 @@ pub struct Request {
     url: Url,
     headers: HeaderMap,
     body: Vec<u8>,
+    /// The service refuses with `"ok": false`, which counts for more than a 2xx status.
+    says_ok: bool,
 }
 
 #[derive(Debug)]
@@ -64,13 +66,13 @@ impl Failure {
 impl Request {
     fn post_json(url: Url, body: &Value) -> Self {
         let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-        Self { method: Method::POST, url, headers, body: body.to_string().into_bytes() }
+        Self { method: Method::POST, url, headers, body: body.to_string().into_bytes(), says_ok: false }
     }
 
-    fn set_header(&mut self, name: &str, value: &str) -> Result<(), Failure> {
+    pub fn set_header(&mut self, name: &str, value: &str) -> Result<(), Failure> {
         let shown = clip(name, 100).escape_debug();
         let name = HeaderName::try_from(name).map_err(|_| Failure::lasting(format!("`{shown}` cannot be a header")))?;
-        let value = HeaderValue::try_from(value).map_err(|_| {
+        let value = HeaderValue::from_bytes(value.as_bytes()).map_err(|_| {
             Failure::lasting(format!("the header `{name}` would hold a line break or control character"))
         })?;
         self.headers.insert(name, value);
@@ -105,7 +107,8 @@ impl Request {
             }
             let cut = body.len() > LONGEST_ANSWER;
             body.truncate(LONGEST_ANSWER);
-            Ok(Answer { status: response.status(), body, cut, retry_after })
+            let refusal = (self.says_ok && response.status().is_success()).then(|| refusal(&body)).flatten();
+            Ok(Answer { status: refusal.unwrap_or(response.status()), body, cut, retry_after })
         };
         exchange.await.map_err(|error: reqwest::Error| {
             let retry_in = (!error.is_builder()).then_some(Duration::ZERO);
@@ -147,6 +150,13 @@ impl Answer {
         let asked = [in_header, json["retry_after"].as_f64(), json["parameters"]["retry_after"].as_f64()];
         Duration::from_secs_f64(asked.into_iter().flatten().fold(0.0, f64::max).min(LONGEST_WAIT.as_secs_f64()))
     }
+}
+
+/// The status that an answer of `"ok": false` stands for.
+fn refusal(body: &[u8]) -> Option<StatusCode> {
+    let json = serde_json::from_slice::<Value>(body).ok().filter(|json| json["ok"] == false)?;
+    let code = json["error_code"].as_u64().and_then(|code| u16::try_from(code).ok()).filter(|code| *code >= 400);
+    Some(code.and_then(|code| StatusCode::from_u16(code).ok()).unwrap_or(StatusCode::BAD_REQUEST))
 }
 
 fn web_url(text: &str) -> Result<Url, String> {

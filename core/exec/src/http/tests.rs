@@ -26,6 +26,14 @@ fn the_wait_that_a_service_asks_for_is_read_in_each_form() {
 }
 
 #[test]
+fn a_header_holds_any_text_but_a_line_break() {
+    let mut request = Request::post_json(web_url("https://example.com").unwrap(), &Value::Null);
+    request.set_header("x-title", "größe").unwrap();
+    assert_eq!(request.headers["x-title"].as_bytes(), "größe".as_bytes());
+    assert!(request.set_header("x-title", "a\r\nx-admin: yes").is_err());
+}
+
+#[test]
 fn text_is_cut_between_characters() {
     assert_eq!(shorten("abcd", 4, char::len_utf16), "abcd");
     assert_eq!(shorten("a😀😀", 4, char::len_utf16), "a😀…");

@@ -174,6 +174,9 @@ pub struct CallHttp {
     pub method: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub headers: BTreeMap<String, String>,
+    /// Headers whose whole value is a stored secret: the header's name, and the secret's.
+    #[serde(default, rename = "secretHeaders", skip_serializing_if = "BTreeMap::is_empty")]
+    pub secret_headers: BTreeMap<String, String>,
     /// Text, or a structure that is sent as JSON. Defaults to the event.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub body: Option<Value>,

@@ -214,13 +214,13 @@ impl Faults {
         if method.is_some_and(|method| !METHODS.contains(&method.to_uppercase().as_str())) {
             self.add("/then/method", format!("must be one of {}", METHODS.join(", ")));
         }
-        for name in call.headers.keys() {
+        let plain = call.headers.keys().map(|name| ("/then/headers", name));
+        for (at, name) in plain.chain(call.secret_headers.keys().map(|name| ("/then/secretHeaders", name))) {
             let fits = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-            self.add_if(
-                !fits,
-                &pointer("/then/headers", name),
-                "a header's name has only letters, digits, `-`, `_` and `.`",
-            );
+            self.add_if(!fits, &pointer(at, name), "a header's name has only letters, digits, `-`, `_` and `.`");
+        }
+        for (header, secret) in &call.secret_headers {
+            self.name(&pointer("/then/secretHeaders", header), secret);
         }
         call.secret.iter().for_each(|name| self.name("/then/secret", name));
     }
