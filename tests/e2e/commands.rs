@@ -184,3 +184,13 @@ fn a_run_token_dies_with_its_run(db: Db) {
     server.wait_run(&id, "succeeded");
     as_run.get("/v1/me", 401);
 }
+
+#[test]
+fn output_and_errors_keep_their_order() {
+    let server = Server::start(Db::Sqlite);
+    let line = "for n in $(seq 50); do echo out $n; echo error $n >&2; done";
+    shell_hook(&server, "mixed", line, json!({}));
+    let id = fire(&server, "mixed", json!({}));
+    server.wait_run(&id, "succeeded");
+    assert_eq!(server.output(&id), (1..=50).map(|n| format!("out {n}\nerror {n}\n")).collect::<String>());
+}

@@ -103,8 +103,8 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &RunCommand) ->
             prepare(call, Some(attempt), action).map_err(Failure::new)?;
         attempt.output.hide(secrets);
         let mut sink = |stream, bytes: &[u8]| attempt.output.write(stream, bytes);
-        let exit =
-            call.engine.supervisor.run(Command { stdin: input.into(), ..command }, &mut sink, &attempt.stop).await;
+        let command = Command { stdin: input.into(), one_stream: true, ..command };
+        let exit = call.engine.supervisor.run(command, &mut sink, &attempt.stop).await;
         let failure = || Failure::new(describe(call, &exit));
         match exit {
             Exit::Code(0) => {}
@@ -142,7 +142,7 @@ async fn answer_once(call: &Call<'_>, action: &RunCommand, input: Vec<u8>) -> Re
             }
         }
     };
-    let command = Command { stdin: input.into(), ..command };
+    let command = Command { stdin: input.into(), one_stream: is_check, ..command };
     let exit = call.engine.supervisor.run(command, &mut sink, &CancellationToken::new()).await;
     if !stdout.is_empty() || !stderr.is_empty() {
         let masker = Masker::new(secrets.into_iter().chain(call.space.masked()));

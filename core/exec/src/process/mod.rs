@@ -32,6 +32,8 @@ pub struct Command {
     /// Added to the few variables that children inherit from the server.
     pub env: Vec<(String, String)>,
     pub stdin: Bytes,
+    /// Standard error goes into the pipe of standard output, which keeps their lines in the order they were printed.
+    pub one_stream: bool,
     pub timeout: Duration,
     pub class: Class,
 }

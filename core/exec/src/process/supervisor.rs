@@ -98,7 +98,10 @@ impl Supervisor {
         sink: &mut (impl FnMut(Stream, &[u8]) + Send),
         cancel: &CancellationToken,
     ) -> io::Result<Exit> {
-        let ([stdin, stdout, stderr], theirs) = child::pipes()?;
+        let ([stdin, stdout, stderr], mut theirs) = child::pipes()?;
+        if command.one_stream {
+            theirs[2] = theirs[1].try_clone()?;
+        }
         let mut feeding = pin!(feed(stdin, command.stdin.clone())?);
         let reader = pipe::Receiver::from_owned_fd_unchecked;
         let mut output = Output::new(reader(stdout)?, reader(stderr)?);
