@@ -125,3 +125,17 @@ fn a_file_updates_the_hook_that_it_names() {
     server.write("draft.json", guard("two").to_string());
     assert_has(server.cli(&["hooks", "update", "draft.json"]).ok(), "`guard` is at revision 2");
 }
+
+#[test]
+fn a_call_cannot_take_the_name_or_the_source_of_a_fixed_hook() {
+    let server = Server::build(Db::Sqlite).file(".hookwright/hooks/guard.json", guard("no").to_string()).start();
+    let with = |name: &str, source: &str| {
+        let mut hook = guard("other");
+        (hook["name"], hook["source"]) = (name.into(), source.into());
+        hook
+    };
+    for (name, source) in [("guard", "api"), ("protect-hookwright", "api"), ("free", "skill")] {
+        assert_eq!(server.post("/v1/hooks", with(name, source), 409)["code"], "HOOK_SOURCE_IMMUTABLE", "{name}");
+    }
+    server.post("/v1/hooks", with("free", "api"), 201);
+}

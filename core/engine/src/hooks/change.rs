@@ -164,7 +164,11 @@ pub fn plan(
     };
     if let HookChange::Create(hook) = change {
         let workspace = &now.space(&caller.workspace)?.name;
-        if now.find::<HookDoc>(workspace, name).is_some() {
+        if let Some(taken) = now.find::<HookDoc>(workspace, name) {
+            if taken.declared.source != Source::Api {
+                let detail = format!("`{name}` {}; pick another name", home(&taken.declared));
+                return Err(Error::new(Code::HookSourceImmutable, detail));
+            }
             return Err(Error::new(
                 Code::AlreadyExists,
                 format!("there is a hook `{name}`; update it or pick another name"),
@@ -177,10 +181,10 @@ pub fn plan(
         });
     }
     let current = now.hook(&caller.workspace, name)?;
-    let Declared { workspace, source, file, hook, .. } = &current.declared;
+    let Declared { workspace, source, hook, .. } = &current.declared;
     let may_switch = *source == Source::File || caller.role() == Role::Admin;
     if *source != Source::Api && !(may_switch && matches!(change, HookChange::Switch(_))) {
-        let home = file.as_ref().map_or_else(|| "is built in".to_owned(), |file| format!("is edited in {file}"));
+        let home = home(&current.declared);
         let switch = if may_switch { "; here it can only be switched on or off" } else { "" };
         return Err(Error::new(Code::HookSourceImmutable, format!("`{name}` {home}{switch}")));
     }
@@ -209,6 +213,11 @@ pub fn plan(
         }
     };
     Ok(Planned { workspace: workspace.clone(), name: name.to_owned(), after })
+}
+
+/// Where a hook that calls cannot change comes from.
+fn home(declared: &Declared) -> String {
+    declared.file.as_ref().map_or_else(|| "is built in".to_owned(), |file| format!("is edited in {file}"))
 }
 
 fn invalid(pointer: &str, message: String) -> Error {

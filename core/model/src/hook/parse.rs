@@ -22,16 +22,22 @@ pub fn parse(text: &str, default_name: Option<&str>) -> Result<Vec<Hook>> {
 /// Reads the body of a request: one hook, whose name is taken as it is written.
 /// Also gives the `workspace` that it names. That of a stored hook only says where it was read from.
 pub fn parse_one(text: &str, default_name: Option<&str>) -> Result<(Hook, Option<String>)> {
-    let mut workspace = None;
-    let take_workspace = |hook: &mut Value| {
-        if let Some(keys) = hook.as_object_mut().filter(|keys| !was_stored(keys))
-            && let Some(name) = keys.get("workspace").and_then(Value::as_str)
-        {
-            workspace = Some(name.to_owned());
-            keys.remove("workspace");
+    let (mut workspace, mut source) = (None, None);
+    let take_place = |hook: &mut Value| {
+        let Some(keys) = hook.as_object_mut().filter(|keys| !was_stored(keys)) else { return };
+        for (key, value) in [("workspace", &mut workspace), ("source", &mut source)] {
+            *value = keys.get(key).and_then(Value::as_str).map(str::to_owned);
+            if value.is_some() {
+                keys.remove(key);
+            }
         }
     };
-    let hooks = read_all(text, |name| name.or(default_name).map(str::to_owned), take_workspace)?;
+    let hooks = read_all(text, |name| name.or(default_name).map(str::to_owned), take_place)?;
+    // `config` is AGH's name for the source that calls can change.
+    if let Some(source) = source.filter(|source| !matches!(source.as_str(), "api" | "config")) {
+        let detail = format!("a call cannot store a hook of the source `{}`; leave `source` out", clip(&source, 100));
+        return Err(Error::new(Code::HookSourceImmutable, detail));
+    }
     let refusal = |hooks: Vec<_>| invalid(vec![FieldError::new("", format!("send one hook, not {}", hooks.len()))]);
     <[Hook; 1]>::try_from(hooks).map(|[hook]| (hook, workspace)).map_err(refusal)
 }
