@@ -30,7 +30,8 @@ impl Wire {
     }
 
     fn next(&mut self) -> Value {
-        serde_json::from_str(self.socket.read().unwrap().to_text().unwrap()).unwrap()
+        let message = std::iter::repeat_with(|| self.socket.read().unwrap()).find(|message| message.is_text());
+        serde_json::from_str(message.unwrap().to_text().unwrap()).unwrap()
     }
 
     fn until(&mut self, kind: &str) -> Value {
@@ -59,6 +60,7 @@ fn the_frames_of_codebolts_sdk_get_their_replies() {
     shell_hook(&server, "job", "true", json!({}));
     upload(&server, "other", "a.sh", "#!/bin/sh\necho 42", json!({}));
     let mut wire = Wire::open(&server, "ws_1_a");
+    assert!(wire.socket.read().unwrap().is_ping(), "that SDK drops a frame that comes with the handshake");
     let invocation = wire.until("actionBlockInvocation");
     assert_eq!((&invocation["actionBlockName"], &invocation["params"]), (&json!("wire"), &json!({"n": 1})));
     assert!(tungstenite::connect(&wire.url).is_err(), "a ticket is good once");
@@ -226,6 +228,10 @@ fn a_script_runs_with_its_callers_rights() {
         console.log(await codebolt.actionBlock.execute({ actionBlockId: 'double', params: { n: +process.argv[2] } }));
         await codebolt.hooks.create({ name: process.argv[3], when: { type: 'custom.x' }, then: { type: 'deny' } });",
     );
+    server.write("block.js", "require('@codebolt/codeboltjs').onActionBlockInvocation(() => 1)");
+    assert_has(server.cli(&["exec", "block.js"]).fails(), "hookwright blocks run");
+    server.write("named.js", "import { chat } from '@codebolt/codeboltjs'; chat.sendMessage('said')");
+    assert_eq!(server.cli(&["exec", "named.js"]).ok().trim(), "said");
     assert_eq!(server.cli(&["exec", "script.js", "21", "by-admin"]).ok().trim(), "42");
     server.get("/v1/hooks/by-admin", 200);
 
@@ -233,4 +239,44 @@ fn a_script_runs_with_its_callers_rights() {
     as_agent.env("HOOKWRIGHT_URL", &server.url).env("HOOKWRIGHT_TOKEN", server.as_role("agent").token);
     assert_has(Output::of(&mut as_agent, "").fails(), "HOOK_APPROVAL_REQUIRED");
     server.get("/v1/hooks/by-agent", 404);
+}
+
+#[test]
+fn a_block_is_started_by_its_folder_and_may_cut_an_emoji() {
+    if !have("node") {
+        return;
+    }
+    let server = Server::build(Db::Sqlite)
+        .file(".codebolt/actionblocks/folder/actionblock.yml", "name: other\nentryPoint: a.sh")
+        .file(".codebolt/actionblocks/folder/a.sh", "echo 42")
+        .start();
+    let body =
+        "const { result } = await codebolt.sideExecution.startWithActionBlock('./.codebolt/actionblocks/folder');
+        return [result, 'a😀'.slice(0, 2)]";
+    handler(&server, "caller", body, json!({}));
+    assert_eq!(result_of(&server, "caller", json!({})), json!([42, "a\u{fffd}"]));
+}
+
+#[test]
+fn a_direct_call_can_be_given_a_timeout() {
+    let server = Server::start(Db::Sqlite);
+    upload(&server, "slow", "a.sh", "sleep 60", json!({}));
+    assert_has(server.cli(&["blocks", "run", "slow", "--timeout", "200ms"]).fails(), "timed out after 200ms");
+    server.post("/v1/blocks/slow/execute", json!({"timeout": "0s"}), 422);
+}
+
+#[test]
+fn a_kept_process_is_replaced_when_a_file_that_it_imports_changes() {
+    if !have("node") {
+        return;
+    }
+    let code = "require('@codebolt/codeboltjs').onActionBlockInvocation(() => require('./lib/word.js'))";
+    let server = Server::build(Db::Sqlite)
+        .file(".hookwright/actionblocks/a/actionblock.yaml", "{name: kept, entryPoint: a.js, keepAlive: true}")
+        .file(".hookwright/actionblocks/a/a.js", code)
+        .file(".hookwright/actionblocks/a/lib/word.js", "module.exports = 'old'")
+        .start();
+    assert_eq!(result_of(&server, "kept", json!({})), "old");
+    server.write(".hookwright/actionblocks/a/lib/word.js", "module.exports = 'new'");
+    wait_for("the new code", || (result_of(&server, "kept", json!({})) == "new").then_some(()));
 }

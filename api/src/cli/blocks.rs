@@ -49,6 +49,9 @@ pub enum Blocks {
         /// The session that it runs for
         #[arg(long, value_name = "ID")]
         session: Option<String>,
+        /// How long it may run [default: 10m]
+        #[arg(long, value_name = "TIME")]
+        timeout: Option<String>,
     },
     /// Store a folder's block on the server, replacing an uploaded one of the same name
     #[command(visible_aliases = ["create", "update"])]
@@ -80,11 +83,11 @@ impl Blocks {
             Self::New { name, language } => return write_new(context, &name, language),
             Self::List => context.list(&context.client()?.list_all("/v1/blocks")?, COLUMNS, "There are no blocks."),
             Self::Info { name } => context.show(&context.client()?.get(&path(&name))?, describe),
-            Self::Run { name, inputs, params, session } => {
+            Self::Run { name, inputs, params, session, timeout } => {
                 let client = context.client()?;
                 let params = read_params(&client.get(&path(&name))?, params.as_deref(), &inputs)?;
-                let answer =
-                    client.post(&(path(&name) + "/execute"), &json!({"params": params, "threadId": session}))?;
+                let request = json!({"params": params, "threadId": session, "timeout": timeout});
+                let answer = client.post(&(path(&name) + "/execute"), &request)?;
                 return report(context, &client, &answer);
             }
             Self::Upload { folder } => {
@@ -211,7 +214,8 @@ impl Exec {
         let ticket = cell(&client.post("/v1/sdk-tickets", &json!({}))?["ticket"]);
         let folder = tempfile::tempdir().map_err(|error| file_error(&std::env::temp_dir(), error))?;
         let launch = sdk::Sdk::unpack(folder.path())?.launch(&file, &client.access.url, &ticket);
-        let status = std::process::Command::new(sdk::NODE).args(launch.args).args(self.args).envs(launch.env).status();
+        let mut node = std::process::Command::new(sdk::NODE);
+        let status = node.args(launch.args).args(self.args).envs(launch.env).env("HOOKWRIGHT_SCRIPT", "1").status();
         let status = status.map_err(|error| usage(format!("{}: {error}", sdk::NO_NODE)))?;
         drop(folder);
         std::process::exit(status.code().unwrap_or(128 + status.signal().unwrap_or_default()))

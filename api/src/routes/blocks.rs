@@ -1,10 +1,15 @@
 //! Action blocks, and the socket that JavaScript blocks connect to.
 
+use std::time::Duration;
+
 use actix_web::web::{self, Payload};
 use actix_ws::{AggregatedMessage, AggregatedMessageStream, Session};
 use hookwright_engine::blocks::Socket;
 
 use super::prelude::*;
+
+/// A client that does not answer the first ping is spoken to after this long.
+const TIME_TO_PONG: Duration = Duration::from_secs(2);
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(list_blocks).service(create_block).service(get_block);
@@ -92,13 +97,21 @@ async fn open_socket(request: HttpRequest, payload: Payload) -> Reply {
         actix_ws::handle(&request, payload).map_err(|error| Failure::new(Code::BadRequest, error.to_string()))?;
     let limit = engine.settings().limits.request_bytes;
     let messages = messages.max_frame_size(limit).aggregate_continuations().max_continuation_size(limit);
-    actix_web::rt::spawn(relay(socket, session, messages));
+    actix_web::rt::spawn(relay(socket, session, messages, field("id").is_some()));
     Ok(response)
 }
 
-async fn relay(Socket { from_block, mut to_block }: Socket, session: Session, mut messages: AggregatedMessageStream) {
+/// Codebolt's SDK starts to listen a moment after its socket opens, and drops a frame that came with the handshake.
+/// So it is pinged first, and nothing is sent until it has said something.
+async fn relay(socket: Socket, session: Session, mut messages: AggregatedMessageStream, is_codebolts: bool) {
+    let Socket { from_block, mut to_block } = socket;
     let (mut writer, mut answerer) = (session.clone(), session.clone());
+    let (silence, heard) = tokio::sync::oneshot::channel::<()>();
+    let mut silence = Some(silence);
     let write = async {
+        if is_codebolts && writer.ping(br#"{"type":"ping"}"#).await.is_ok() {
+            let _ = actix_web::rt::time::timeout(TIME_TO_PONG, heard).await;
+        }
         while let Some(text) = to_block.recv().await {
             // A block that has gone may still have frames waiting to be read.
             let _ = writer.text(text).await;
@@ -106,6 +119,7 @@ async fn relay(Socket { from_block, mut to_block }: Socket, session: Session, mu
     };
     let read = async {
         while let Some(message) = messages.recv().await {
+            drop(silence.take());
             let frame = match message {
                 Ok(AggregatedMessage::Text(text)) => Ok(text.into_bytes()),
                 Ok(AggregatedMessage::Binary(bytes)) => Ok(bytes),

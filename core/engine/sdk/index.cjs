@@ -1,5 +1,5 @@
 // The calls that a block can make. index.d.ts describes them.
-const { call, complete, connected, handle, send } = require('./session.cjs');
+const { call, complete, connected, handle, isScript, send } = require('./session.cjs');
 
 /** Like `call`, but a refusal throws. */
 async function must(frame) {
@@ -41,7 +41,11 @@ const modules = {
     onMessage: (handler) => handle(handler, true),
     sendMessage: (result) => complete({ result }),
   },
-  chat: { sendMessage: (message, payload) => send({ type: 'sendMessage', message, payload }) },
+  chat: {
+    sendMessage: (message, payload) => (isScript ? console.log(message) : send({ type: 'sendMessage', message, payload })),
+    // These only report progress to Codebolt's own window.
+    ...each('processStarted processFinished sendNotificationEvent', () => {}),
+  },
   project: { getProjectPath: () => call({ type: 'projectEvent', action: 'getProjectPath' }) },
   llm: {
     inference: (prompt, role) => call(inference(prompt, role)),
@@ -54,6 +58,11 @@ const modules = {
     start: (actionBlockName, params) => call(blockFrame('startActionBlock', { actionBlockName, params })),
     execute: async ({ actionBlockId, ...rest }) =>
       (await must(blockFrame('startActionBlock', { actionBlockName: actionBlockId, ...rest }))).result,
+  },
+  sideExecution: {
+    listActionBlocks: () => call({ type: 'sideExecution', action: 'listActionBlocks' }),
+    startWithActionBlock: (actionBlockPath, params, timeout) =>
+      call({ type: 'sideExecution', action: 'startSideExecution', actionBlockPath, params, timeout }),
   },
   hook: methods((action, params) => call(hookFrame(action, params)), { ...HOOKS, initialize: 'projectPath' }),
   hooks: methods(async (action, params) => (await must(hookFrame(action, params))).data, HOOKS),
@@ -147,3 +156,11 @@ const sdk = {
   waitForReady: () => connected,
 };
 module.exports = sdk.default = strict(sdk, 'codebolt');
+
+// Never runs. Node reads the names here, so that `import { llm }` and `import * as codebolt` work too.
+0 &&
+  (module.exports = {
+    actionBlock, app, chat, contextAssembly, contextRuleEngine, dbmemory, episodicMemory, hook, hooks, knowledgeGraph,
+    kvStore, llm, memory, memoryIngestion, onActionBlockInvocation, onReady, persistentMemory, project, sideExecution,
+    vectordb, waitForConnection, waitForReady,
+  });

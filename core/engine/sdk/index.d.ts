@@ -55,6 +55,11 @@ declare module '@codebolt/codeboltjs' {
     waitForReady(): Promise<void>;
     /** Writes a line to the run's output. */
     chat: { sendMessage(message: string, payload?: Fields): void };
+    sideExecution: {
+      /** Runs the block in this folder, and waits for it. `timeout` is in milliseconds. */
+      startWithActionBlock(path: string, params?: Fields, timeout?: number): Reply<{ result: any }>;
+      listActionBlocks(): Reply<{ actionBlocks: Fields[] }>;
+    };
     project: { getProjectPath(): Reply<{ projectPath: string }> };
     llm: {
       /** The model's text. Throws. */

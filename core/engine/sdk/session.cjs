@@ -4,6 +4,10 @@ const connect = require('./socket.cjs');
 const { HOOKWRIGHT_URL, agentId } = process.env;
 if (!HOOKWRIGHT_URL || !agentId) throw new Error('run this file as a block, or with `hookwright exec`');
 
+/** Under `hookwright exec`, where no invocation will come. */
+const isScript = Boolean(process.env.HOOKWRIGHT_SCRIPT);
+const SECONDS_TO_REGISTER = 15;
+
 const pending = new Map();
 const unsent = [];
 let link;
@@ -52,10 +56,17 @@ function receive(text) {
   if (frame.type === 'actionBlockInvocation') {
     [current, returned] = [frame, false];
     if (handler) invoke(frame);
+    else setTimeout(giveUpOnHandler, SECONDS_TO_REGISTER * 1000).unref();
   }
   pending.get(frame.requestId)?.(frame);
   pending.delete(frame.requestId);
   holdOpen();
+}
+
+/** A script with no handler may still be making calls, and then sends its result itself. */
+function giveUpOnHandler() {
+  if (handler || !current || calls > 0) return;
+  complete({ error: `it registered no handler within ${SECONDS_TO_REGISTER}s; call \`onActionBlockInvocation\`` });
 }
 
 async function invoke(invocation) {
@@ -79,10 +90,11 @@ function complete(outcome) {
 }
 
 function handle(run, maySendLater) {
+  if (isScript) throw new Error('this file waits to be called as a block; use `hookwright blocks run NAME`');
   const early = !handler && current;
   handler = { run, maySendLater };
   if (early) invoke(early);
   holdOpen();
 }
 
-module.exports = { call, complete, connected, handle, send };
+module.exports = { call, complete, connected, handle, isScript, send };

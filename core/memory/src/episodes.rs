@@ -8,7 +8,7 @@ use hookwright_model::{
     },
     id,
 };
-use hookwright_store::View;
+use hookwright_store::{Own, View};
 
 use crate::{
     Space,
@@ -18,6 +18,8 @@ use crate::{
 const KIND: &str = "episodic memory";
 /// An event of this type stands in for all that came before it.
 pub const COMPACTED: &str = "memory.compacted";
+/// The source of the events that stand for direct calls of blocks. They are no part of what a session did.
+pub const CALL_SOURCE: &str = "block";
 const SCAN: usize = 200;
 
 fn from_session(StoredEvent { event, .. }: StoredEvent) -> EpisodicEvent {
@@ -43,11 +45,13 @@ impl Space {
     /// Newest first. An id that nothing has used reads as empty.
     pub async fn episode(&self, id: &str, filter: &EpisodeFilter, window: Window) -> Result<Page<EpisodicEvent>> {
         check_key("/id", id)?;
+        let is_foreign = self.is_foreign(id).await?;
         let (mut kept, mut before) = (Vec::new(), Some(window.before));
         while let Some(from) = before.filter(|_| kept.len() <= window.limit) {
             let events;
             (events, before) = self.merged(id, Window { limit: SCAN, before: from }).await?;
-            for (position, event) in events {
+            // A summary says as much about a session as its events.
+            for (position, event) in events.into_iter().filter(|(_, event)| !is_foreign || event.kind != COMPACTED) {
                 let is_first = event.kind == COMPACTED && !filter.uncompacted;
                 if passes(&event, filter) {
                     kept.push((position, event));
@@ -61,15 +65,36 @@ impl Space {
         Ok(Page::cut(kept, window))
     }
 
+    /// What hides other senders' events in this session, if anything does.
+    fn limit_in(&self, session: &str) -> Option<&Own> {
+        let is_this = |other: &Option<String>| other.as_deref() == Some(session);
+        self.scope.own.as_ref().filter(|own| !is_this(&own.session) && !is_this(&self.scope.granted))
+    }
+
+    /// Whether this is a session that somebody else began, and that the caller has not been given.
+    async fn is_foreign(&self, id: &str) -> Result<bool> {
+        let Some(own) = self.limit_in(id) else { return Ok(false) };
+        Ok(self.read().session_opener(id, CALL_SOURCE).await?.is_some_and(|opener| opener != own.sender))
+    }
+
+    /// Refuses another sender's session. An id that no session has passes.
+    pub async fn check_session(&self, id: &str) -> Result<()> {
+        if self.is_foreign(id).await? {
+            return Err(Error::new(Code::Forbidden, format!("`{id}` is another token's session")));
+        }
+        Ok(())
+    }
+
     /// A stretch of both sources with nothing missing from either, and the position to go on from.
     async fn merged(&self, id: &str, window: Window) -> Result<(Vec<(i64, EpisodicEvent)>, Option<i64>)> {
-        let view = View { workspaces: Some(vec![self.scope.workspace.clone()]), own: self.scope.own.clone() };
+        let view = View { workspaces: Some(vec![self.scope.workspace.clone()]), own: self.limit_in(id).cloned() };
         let filter = EventFilter { session: Some(id.into()), ..EventFilter::default() };
         let session = self.memory.store.events(&filter, &view, window).await?;
         let mut events = self.read().appended(id, window).await?;
         let session_floor = session.next.and(session.items.last()).map(|event| event.position);
         let floor = session_floor.max(events.get(window.limit).map(|(position, _)| *position));
-        events.extend(session.items.into_iter().map(|event| (event.position, from_session(event))));
+        let done = session.items.into_iter().filter(|stored| stored.event.source != CALL_SOURCE);
+        events.extend(done.map(|event| (event.position, from_session(event))));
         events.retain(|(position, _)| Some(*position) >= floor);
         events.sort_by_key(|(position, _)| std::cmp::Reverse(*position));
         Ok((events, floor))
@@ -90,6 +115,9 @@ impl Space {
         check_label("/id", id)?;
         check_label("/type", &input.kind)?;
         check_size("/payload", &input)?;
+        if input.kind == COMPACTED {
+            self.check_session(id).await?;
+        }
         let mut writer = self.write().await?;
         let time = writer.now();
         let mut episode = writer.read().object(KIND, id).await?.unwrap_or_else(|| blank(id, time));

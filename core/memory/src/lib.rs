@@ -19,6 +19,7 @@ mod vectors;
 
 use std::{path::Path, sync::Arc};
 
+pub use episodes::CALL_SOURCE;
 use hookwright_llm::{Chat, Embedder};
 use hookwright_model::{
     Code, Error, Result,
@@ -28,6 +29,7 @@ use hookwright_store::{
     Own, Store,
     memory::{Reader, Writer},
 };
+pub use notes::name_of_file;
 use serde_json::Value;
 pub use upkeep::{CURATOR, DREAM_SOURCE};
 
@@ -49,6 +51,8 @@ pub struct Scope {
     pub may_write: bool,
     /// Limits which sessions read as episodic memories.
     pub own: Option<Own>,
+    /// A session that does so in any case.
+    pub granted: Option<String>,
     /// Hides the workspace's stored secrets in a text.
     pub conceal: Arc<dyn Fn(&str) -> String + Send + Sync>,
 }

@@ -29,7 +29,9 @@ impl Space {
         let Asking { model, max_tokens, temperature } = asking;
         let messages = [Message::system(task), Message::user(self.redact(material))];
         let request = Request { model, max_tokens, temperature, ..Request::new(&messages) };
-        self.memory.chat.complete(&request).await.map_err(failure)
+        let mut reply = self.memory.chat.complete(&request).await.map_err(failure)?;
+        reply.message.content = without_thoughts(&reply.message.content).into();
+        Ok(reply)
     }
 
     pub(crate) async fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
@@ -40,6 +42,12 @@ impl Space {
     pub(crate) async fn prepare_embedder(&self, host: &dyn Host) -> Result<()> {
         self.memory.embedder.prepare(|progress| host.log(&progress.to_string())).await.map_err(failure)
     }
+}
+
+/// Reasoning models on some servers start their text with their thoughts, which are not the answer.
+fn without_thoughts(reply: &str) -> &str {
+    let Some(thoughts) = reply.trim_start().strip_prefix("<think>") else { return reply };
+    thoughts.split_once("</think>").map_or("", |(_, answer)| answer)
 }
 
 /// The JSON objects and lists in a reply, whatever prose or fences stand around them.
@@ -54,10 +62,18 @@ pub fn json_in(mut reply: &str) -> Vec<Value> {
     values
 }
 
-/// The objects of a reply that was asked for JSON lines. Models often give a list instead.
+/// The objects of a reply that was asked for JSON lines. Models often give a list instead, or `{"facts": [...]}`.
 pub fn objects_in(reply: &str) -> impl Iterator<Item = Value> {
-    let items =
-        json_in(reply).into_iter().flat_map(|value| if let Value::Array(items) = value { items } else { vec![value] });
+    let is_item = |value: &Value| ["name", "content", "text"].iter().any(|key| value[key].is_string());
+    let items = json_in(reply).into_iter().flat_map(move |value| match value {
+        Value::Array(items) => items,
+        _ if is_item(&value) => vec![value],
+        _ => {
+            let lists = value.as_object().into_iter().flat_map(|fields| fields.values()).filter_map(Value::as_array);
+            let inner: Vec<Value> = lists.flatten().cloned().collect();
+            if inner.is_empty() { vec![value] } else { inner }
+        }
+    });
     items.filter(Value::is_object)
 }
 
@@ -69,5 +85,12 @@ mod tests {
     fn finds_objects_in_prose_fences_and_cut_off_lists() {
         let reply = "Sure [1]:\n```json\n{\"a\": 1}\n[{\"a\": 2}]\n```\n[{\"a\": 3}, {\"a\": \"é";
         assert_eq!(super::objects_in(reply).collect::<Vec<_>>(), [1, 2, 3].map(|a| json!({"a": a})));
+    }
+
+    #[test]
+    fn looks_inside_a_wrapper_and_past_thoughts() {
+        let reply = r#"<think>Maybe {"text": "draft"}</think>{"facts": [{"text": "kept", "tags": [{}]}]}"#;
+        let found: Vec<_> = super::objects_in(super::without_thoughts(reply)).collect();
+        assert_eq!(found, [json!({"text": "kept", "tags": [{}]})]);
     }
 }

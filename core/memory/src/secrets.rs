@@ -29,16 +29,27 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r#"(?i)((?:{name})\s*\\?["'`]?)([^\s"'`,;\\]{{7,}})"#)).expect("a valid pattern")
 });
 
-fn is_literal(value: &str) -> bool {
+/// `lead` is the name, with what stands between it and the value.
+fn is_literal(lead: &str, value: &str) -> bool {
+    const PLACEHOLDERS: [&str; 8] =
+        ["your", "example", "change", "xxx", "password", "required", "redacted", "placeholder"];
     let refers = value.contains(['(', '<', '{', '[']) || value.starts_with(['$', '/', '~']) || value.contains("://");
     let is_variable = value.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || "_.".contains(c));
     let is_mixed = value.contains(|c: char| c.is_ascii_digit()) && value.contains(|c: char| c.is_ascii_alphabetic());
-    is_mixed && !refers && !(is_variable && value.contains('_'))
+    // With no digit, only the form says that this is a value: `DB_PASSWORD=...`, or a password in quotes.
+    let is_assigned = (lead.ends_with('=') && !lead.contains(char::is_lowercase))
+        || (lead.to_lowercase().starts_with("passw") && lead.ends_with(['"', '\'']));
+    let is_word = value.contains(char::is_lowercase)
+        && !value.trim_end_matches('.').contains('.')
+        && !PLACEHOLDERS.iter().any(|word| value.to_lowercase().contains(word));
+    (is_mixed || (is_assigned && is_word)) && !refers && !(is_variable && value.contains('_'))
 }
 
 fn redact(text: &str) -> String {
     let text = SHAPES.replace_all(text, HIDDEN);
-    let hide = |found: &Captures| if is_literal(&found[2]) { [&found[1], HIDDEN].concat() } else { found[0].into() };
+    let hide = |found: &Captures| {
+        if is_literal(&found[1], &found[2]) { [&found[1], HIDDEN].concat() } else { found[0].into() }
+    };
     NAMED.replace_all(&text, hide).into_owned()
 }
 
@@ -65,6 +76,9 @@ mod tests {
         for text in texts {
             assert!(!redact(&text).contains("a1B2"), "{text}");
         }
+        for text in ["DB_PASSWORD=horsebattery", "password: \"horsebattery\"", "{'password': 'horsebattery'}"] {
+            assert!(!redact(text).contains("horse"), "{text}");
+        }
     }
 
     #[test]
@@ -73,6 +87,7 @@ mod tests {
             "The password is stored in the vault, and the cron job rotates the token.",
             "token = read_token(path2); secret: string; api_key: $OPENAI_KEY_2",
             "Use postgres://app:${PASSWORD}@db/app and set token: S3_ACCESS_TOKEN.",
+            "Set API_KEY=your-key-here or TOKEN=process.env.token, and password: 'required' in the form's rules.",
             "The task-queue-for-background-exports uses commit 3f2a9c41d07be5566a1f0c2d9e8b7a6f5c4d3e2b.",
         ] {
             assert_eq!(redact(text), text);

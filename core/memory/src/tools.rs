@@ -18,6 +18,7 @@ use crate::{
     Space,
     episodes::COMPACTED,
     input::{found, get, only, typed},
+    notes::{name_for, name_of_file},
 };
 
 /// The tools that change nothing.
@@ -129,7 +130,24 @@ fn check_arguments(name: &str, args: &Value) -> Result<()> {
     Err(Error::invalid("", format!("unknown argument `{}`; use {advice}", clip(unknown, 100))))
 }
 
+/// AGH's `memory_propose` names a note by its file, or by an entity and its attribute.
+fn from_agh(args: &Value) -> Result<Value> {
+    let Some(mut fields) = args.as_object().cloned() else { return Ok(args.clone()) };
+    let mut take = |key: &str| fields.shift_remove(key).and_then(|value| value.as_str().map(String::from));
+    let (file, target, entity, attribute) =
+        (take("filename"), take("target_filename"), take("entity"), take("attribute"));
+    if take("scope").is_some_and(|scope| scope != "workspace") {
+        return Err(Error::invalid("/scope", "every note belongs to a workspace; leave this out"));
+    }
+    let slot = entity.zip(attribute).map(|(entity, attribute)| name_for(&format!("{entity} {attribute}")));
+    if let Some(name) = target.or(file).map(|file| name_of_file(&file)).or(slot.filter(|_| args["name"].is_null())) {
+        fields.insert("name".into(), name.into());
+    }
+    Ok(fields.into())
+}
+
 pub async fn call(space: &Space, name: &str, args: &Value) -> Result<Value> {
+    let args = &if name == "memory_propose" { from_agh(args)? } else { args.clone() };
     check_arguments(name, args)?;
     let space = &space.clone().via(NoteOrigin::Tool);
     let text = |name| get::<String>(args, name);

@@ -1,5 +1,6 @@
 use super::*;
 
+on_both!(a_block_reads_the_sessions_that_its_caller_can);
 on_both!(a_finished_session_becomes_one_note, commits_are_embedded_and_pruned, the_graph_follows_the_code);
 
 const DIFFS: &str = include_str!("../../../examples/memory/embed-commits.yaml");
@@ -176,4 +177,47 @@ fn the_graph_follows_the_code(db: Db) {
     wait_until("the file to leave", || graph() == "helper src/base.ts");
     let refused = server.post("/v1/blocks/ts-entity-extractor/execute", json!({"params": {"path": "../home"}}), 200);
     assert_has(refused["error"].to_string(), "outside the workspace");
+}
+
+fn a_block_reads_the_sessions_that_its_caller_can(db: Db) {
+    let models = models(|_, log| log.to_owned());
+    let server = with_models(db, &models).start();
+    let owner = server.as_role("agent");
+    owner.emit("input.pre_submit", json!({"session_id": "s1", "message": "Use tabs"}));
+    let (path, by_id) = ("/v1/blocks/memory-summarizer/execute", json!({"params": {"memoryId": "s1"}}));
+    for request in [&by_id, &json!({"threadId": "s1"})] {
+        assert_eq!(server.post(path, request.clone(), 200)["result"]["summary"], "[input.pre_submit] Use tabs");
+        assert_eq!(owner.post(path, request.clone(), 200)["result"]["summary"], "[input.pre_submit] Use tabs");
+    }
+    let then = json!({"type": "runActionBlock", "actionBlockId": "memory-summarizer", "params": {"memoryId": "s1"}});
+    server.hook(json!({"name": "named", "when": {"type": "custom.go"}, "then": then}));
+    assert_eq!(server.wait_run(&server.emit("custom.go", json!({}))["runs"][0], "succeeded")["result"]["op"], "noop");
+
+    server.emit("input.pre_submit", json!({"session_id": "s2", "message": "Private"}));
+    let (events, summary) =
+        ("/v1/memory/episodes/s2/events", json!({"type": "memory.compacted", "payload": "Private"}));
+    owner.post(path, json!({"threadId": "s2"}), 403);
+    owner.post(events, summary.clone(), 403);
+    server.post(events, summary, 201);
+    assert_eq!(owner.get(events, 200)["items"], json!([]));
+    let refused = owner.post(path, json!({"params": {"memoryId": "s2"}}), 200);
+    assert_has(refused["error"].as_str().unwrap(), "another token's session");
+    assert_eq!(server.items(&format!("{events}?since=2020-01-01")).len(), 1);
+}
+
+#[test]
+fn a_moved_file_is_not_embedded_again_and_a_moved_secret_stays_one() {
+    let models = models(|_, _| String::new());
+    let server = with_models(Db::Sqlite, &models).start();
+    let sandbox = server.sandbox();
+    git(sandbox, &["init", "-q"]);
+    commit(sandbox, "Start", &[(".env", "PLAIN=word\n"), ("a.txt", "one two three\n")]);
+    git(sandbox, &["mv", ".env", "settings.txt"]);
+    git(sandbox, &["mv", "a.txt", "b.txt"]);
+    commit(sandbox, "Move", &[]);
+    assert_eq!(
+        run(&server, "diff-embedder", json!({}))["skipped"],
+        json!([{"path": "settings.txt", "reason": "secret"}])
+    );
+    assert_eq!(each(&server.items("/v1/memory/vectors/diffs/items"), "/text"), ["Move\nb.txt\nmoved from a.txt"]);
 }

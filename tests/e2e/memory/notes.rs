@@ -114,7 +114,24 @@ fn notes_go_to_a_folder_and_back() {
     assert_has(&said, "broken.md");
     let day = to.get("/v1/memory/notes/day", 200);
     assert!(sent.as_object().unwrap().iter().all(|(key, value)| day[key] == *value), "{day}");
-    assert_eq!(to.cli(&["memory", "show", "team-lunch-spot"]).ok(), "The café.\n");
+    assert_eq!(to.cli(&["memory", "show", "team--lunch-spot"]).ok(), "The café.\n");
     let again = to.cli(&["memory", "import", &format!("{path}/day.md"), "--json"]).json();
     assert_eq!((&again["items"][0]["op"], &day["origin"]), (&json!("noop"), &json!("file")));
+}
+
+#[test]
+fn notes_in_any_script_are_exported_and_no_imported_file_replaces_another() {
+    let server = Server::start(Db::Sqlite);
+    server.post("/v1/memory/notes", json!({"text": "Мы выпускаем по вторникам"}), 201);
+    note(&server, "Café Rules", "No laptops after six.");
+    assert_has(server.cli(&["memory", "export", "out"]).ok(), "Wrote 2 notes");
+    assert_has(server.read("out/café-rules.md"), "No laptops");
+    assert_eq!(server.cli(&["memory", "import", "out"]).ok().matches("noop").count(), 2);
+
+    for (path, text) in [("in/a/b.md", "first"), ("in/a-b.markdown", "second"), ("in/a-b.md", "third")] {
+        server.write(path, text);
+    }
+    assert_has(server.cli(&["memory", "import", "in"]).fails(), "1 of 3 files");
+    assert_eq!(server.get("/v1/memory/notes/a--b", 200)["text"], "first");
+    assert_eq!(server.get("/v1/memory/notes/a-b", 200)["text"], "second");
 }

@@ -76,3 +76,21 @@ fn a_step_can_be_a_block() {
     server.as_role("agent").post("/v1/pipelines/p/execute", json!({"input": "world"}), 200);
     assert_eq!(server.get("/v1/memory/kv/out", 200)["value"], "hello");
 }
+
+#[test]
+fn a_text_that_became_shorter_leaves_no_chunks_behind() {
+    let pipeline = "processors: [{type: chunker, input: input.text, params: {chunk_size: 5, overlap: 0}}]
+routing: [{writeTo: {type: vector, collection: docs, id: '{{ input.id }}:{{ item.index }}'}}]";
+    let models = models(|_, _| String::new());
+    let server = with_models(Db::Sqlite, &models).file(".hookwright/pipelines/p.yaml", pipeline).start();
+    for (id, text) in [
+        ("gone", "word ".repeat(3)),
+        ("a", "word ".repeat(150)),
+        ("b", "kept".into()),
+        ("a", "short".into()),
+        ("gone", String::new()),
+    ] {
+        server.post("/v1/pipelines/p/execute", json!({"input": {"id": id, "text": text}}), 200);
+    }
+    assert_eq!(each(&server.items("/v1/memory/vectors/docs/items"), "/id"), ["a:0", "b:0"]);
+}

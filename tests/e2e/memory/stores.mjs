@@ -55,7 +55,13 @@ const services = ['web', 'billing'].map((name) => ({ kind: 'service', attributes
 const [web, billing] = await data(knowledgeGraph.addMemoryRecords(graph, services));
 await data(knowledgeGraph.addEdge(graph, { kind: 'uses', from_node_id: web.id, to_node_id: billing.id }));
 assert.equal((await data(knowledgeGraph.listEdges(graph, { to_node_id: billing.id })))[0].from_node_id, web.id);
-assert.match((await knowledgeGraph.executeView('v')).error, /does not support/);
+const shape = await data(knowledgeGraph.createViewTemplate({ name: 'second', match: { kind: 'service' }, skip: 1 }));
+const view = await data(knowledgeGraph.createView({ name: 'v', instanceId: graph, templateId: shape.id }));
+assert.deepEqual(await data(knowledgeGraph.executeView(view.id)), [billing]);
+await data(knowledgeGraph.updateViewTemplate(shape.id, { patterns: [{}] }));
+assert.match((await knowledgeGraph.executeView(view.id)).error, /patterns: .* runs only/);
+const [upper, lower] = [await codebolt.memory.json.save({ id: 'A' }), await codebolt.memory.json.save({ id: 'a' })];
+assert.notEqual(upper.id, lower.id);
 
 const routing = [{ from: 'event.payload.text', write_to: { type: 'kv', instanceId: 'facts', key_template: 'last' } }];
 await data(memoryIngestion.create({ id: 'p', label: 'P', trigger: 'manual', routing }));

@@ -1,8 +1,9 @@
 //! `memory export` and `memory import`.
 
-use std::{fs, path::Path};
+use std::{collections::HashMap, fs, path::Path};
 
-use hookwright_model::{Code, Result, api::check_name};
+use hookwright_memory::name_of_file;
+use hookwright_model::{Code, Result, hook::slug};
 use serde_json::json;
 
 use crate::{
@@ -20,7 +21,9 @@ pub fn export(context: &Context, client: &Client, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|error| file_error(folder, error))?;
     for file in items(&files["items"]) {
         let name = file["path"].as_str().unwrap_or_default();
-        check_name("/path", name.strip_suffix(".md").unwrap_or_default())?;
+        if !name.strip_suffix(".md").is_some_and(|stem| slug(stem) == stem) {
+            return Err(usage(format!("the server named a note's file `{}`", name.escape_debug())));
+        }
         let path = folder.join(name);
         fs::write(&path, file["text"].as_str().unwrap_or_default()).map_err(|error| file_error(&path, error))?;
     }
@@ -31,7 +34,7 @@ pub fn export(context: &Context, client: &Client, folder: &Path) -> Result<()> {
 
 /// A file that is refused does not stop the others.
 pub fn import(context: &Context, client: &Client, folder: &Path) -> Result<()> {
-    let (mut results, mut refused) = (Vec::new(), 0);
+    let (mut results, mut refused, mut taken) = (Vec::new(), 0, HashMap::new());
     for entry in
         ignore::WalkBuilder::new(folder).standard_filters(false).hidden(true).sort_by_file_name(Ord::cmp).build()
     {
@@ -42,7 +45,12 @@ pub fn import(context: &Context, client: &Client, folder: &Path) -> Result<()> {
         }
         let inside = file.strip_prefix(folder).ok().filter(|_| file != folder);
         let path = inside.map_or(file.file_name().unwrap_or_default(), Path::as_os_str).to_string_lossy();
-        let sent = read_input(&file).map(|text| client.post("/v1/memory/import", &json!({"path": path, "text": text})));
+        let first = taken.entry(name_of_file(&path)).or_insert_with(|| path.to_string());
+        let text = match *first == path {
+            true => read_input(&file),
+            false => Err(usage(format!("it would replace the note of {first}; rename one of them"))),
+        };
+        let sent = text.map(|text| client.post("/v1/memory/import", &json!({"path": path, "text": text})));
         let (op, reason) = match sent {
             Ok(Ok(decision)) => (cell(&decision["op"]), cell(&decision["reason"])),
             Ok(Err(error)) if !matches!(error.code, Code::ValidationFailed | Code::PayloadTooLarge) => {

@@ -8,7 +8,7 @@ mod workspaces;
 
 use std::sync::Arc;
 
-use hookwright_model::{Code, Error, Event, GLOBAL, Result, Time, api::Role};
+use hookwright_model::{Code, Error, Event, GLOBAL, Result, Time, api::Role, event::Creator};
 use hookwright_store::{Own, View};
 pub use loans::{Loan, Loans};
 pub use secrets::SecretDoc;
@@ -36,6 +36,10 @@ pub struct Errand {
     /// The depth of the events that it raises.
     pub depth: u32,
     pub session: Option<String>,
+    /// Whose sessions it reads as well. Nothing means everyone's, for a block that an admin called.
+    pub reads_as: Option<String>,
+    /// One more session that it reads as an episodic memory: the `memoryId` that its hook names.
+    pub memory: Option<String>,
 }
 
 /// An actor, and the workspace that this call means.
@@ -72,13 +76,20 @@ impl Caller {
 
     /// A hook at work on an event: an agent, in that workspace only. `cause` is its run, or the event itself.
     pub(crate) fn for_hook(hook: &str, event: &Event, cause: &str) -> Self {
+        let name = format!("hook:{hook}");
+        let reads_as = match (event.source == hookwright_memory::CALL_SOURCE, event.creator) {
+            (true, Creator::User) => None,
+            (true, _) => Some(event.sender.clone().unwrap_or_else(|| name.clone())),
+            (false, _) => Some(name.clone()),
+        };
+        let session = event.session.clone();
         let actor = Actor {
-            name: format!("hook:{hook}"),
+            name,
             role: Role::Agent,
             owner: "hookwright".to_owned(),
             workspaces: Some(vec![event.workspace.clone()]),
             expires_at: None,
-            errand: Some(Errand { cause: cause.to_owned(), depth: event.depth + 1, session: event.session.clone() }),
+            errand: Some(Errand { cause: cause.to_owned(), depth: event.depth + 1, session, reads_as, memory: None }),
         };
         Self { actor: Arc::new(actor), workspace: event.workspace.clone(), named: true }
     }
@@ -143,8 +154,10 @@ impl Caller {
     /// For finding something by its id: any workspace that the token may use, unless the call names one.
     pub(crate) fn view_by_id(&self) -> Result<View> {
         self.reads()?;
-        let session = self.actor.errand.as_ref().and_then(|errand| errand.session.clone());
-        let own = (self.role() == Role::Agent).then(|| Own { sender: self.name().to_owned(), session });
+        let own = match &self.actor.errand {
+            Some(errand) => errand.reads_as.clone().map(|sender| Own { sender, session: errand.session.clone() }),
+            None => (self.role() == Role::Agent).then(|| Own { sender: self.name().to_owned(), session: None }),
+        };
         let workspaces = if self.named { Some(vec![self.workspace.clone()]) } else { self.actor.workspaces.clone() };
         Ok(View { workspaces, own })
     }

@@ -1,6 +1,6 @@
 //! `runActionBlock`: checked params in, a checked result out.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 use hookwright_exec::{
     mask::Masker,
@@ -21,7 +21,10 @@ use super::{
     library::{Block, Home},
     node, program,
 };
-use crate::actions::{Again, Attempt, Call, Done, Failure, command, mask_bytes};
+use crate::{
+    Caller,
+    actions::{Again, Attempt, Call, Done, Failure, command, mask_bytes},
+};
 
 /// How much of standard error is kept to explain a failure with.
 const KEPT: usize = 32 << 10;
@@ -31,6 +34,7 @@ pub struct Job<'a> {
     pub call: &'a Call<'a>,
     pub attempt: Option<&'a Attempt>,
     pub stop: &'a CancellationToken,
+    action: &'a RunActionBlock,
     /// The end of its standard error.
     stderr: Mutex<Vec<u8>>,
     /// Beside the workspace's own.
@@ -38,14 +42,14 @@ pub struct Job<'a> {
 }
 
 pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &RunActionBlock) -> Result<Done, Failure> {
-    let result = Job::new(call, Some(attempt), &attempt.stop).run(action).await?;
+    let result = Job::new(call, Some(attempt), &attempt.stop, action).run().await?;
     Ok(Done { result: Some(result), exit_code: None })
 }
 
 pub async fn answer(call: &Call<'_>, action: &RunActionBlock) -> Result<Reply, BadReply> {
     let never = CancellationToken::new();
-    let job = Job::new(call, None, &never);
-    let outcome = job.run(action).await;
+    let job = Job::new(call, None, &never, action);
+    let outcome = job.run().await;
     let masker = job.masker();
     let reply = match outcome {
         Ok(result) => Reply::parse(&mask_bytes(&masker, result.to_string().as_bytes())),
@@ -59,12 +63,26 @@ pub async fn answer(call: &Call<'_>, action: &RunActionBlock) -> Result<Reply, B
 }
 
 impl<'a> Job<'a> {
-    fn new(call: &'a Call<'a>, attempt: Option<&'a Attempt>, stop: &'a CancellationToken) -> Self {
-        Self { call, attempt, stop, stderr: Mutex::default(), secrets: Mutex::default() }
+    fn new(
+        call: &'a Call<'a>,
+        attempt: Option<&'a Attempt>,
+        stop: &'a CancellationToken,
+        action: &'a RunActionBlock,
+    ) -> Self {
+        Self { call, attempt, stop, action, stderr: Mutex::default(), secrets: Mutex::default() }
     }
 
-    async fn run(&self, action: &RunActionBlock) -> Result<Value, Failure> {
-        let Call { engine, hook, event, .. } = self.call;
+    /// The hook's rights, and the right to read the session that its `memoryId` names.
+    pub fn caller(&self) -> Caller {
+        let mut caller = self.call.caller(self.attempt);
+        if let Some(errand) = Arc::get_mut(&mut caller.actor).and_then(|actor| actor.errand.as_mut()) {
+            errand.memory = self.action.params.get("memoryId").and_then(Value::as_str).map(str::to_owned);
+        }
+        caller
+    }
+
+    async fn run(&self) -> Result<Value, Failure> {
+        let (Call { engine, hook, event, .. }, action) = (self.call, self.action);
         // The hook's own workspace, so that a project cannot put its block in place of a global hook's.
         let block = engine.find_block(&hook.declared.workspace, &action.action_block_id)?;
         let given = match &event.data {
@@ -109,8 +127,7 @@ impl<'a> Job<'a> {
 
     async fn run_builtin(&self, name: &str, params: Value) -> Result<Value, Failure> {
         let Call { engine, event, deadline, .. } = self.call;
-        let (caller, log) =
-            (self.call.caller(self.attempt), |line: &str| self.write(Stream::Stdout, format!("{line}\n").as_bytes()));
+        let (caller, log) = (self.caller(), |line: &str| self.write(Stream::Stdout, format!("{line}\n").as_bytes()));
         let running = tokio::time::timeout_at(
             (*deadline).into(),
             Box::pin(engine.run_builtin(&caller, name, params, event, &log)),

@@ -1,8 +1,11 @@
 //! What a block or a script asks over its socket, in the frames of Codebolt's SDK.
 
+use std::time::Duration;
+
 use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use hookwright_model::{
-    Code, Error, Result,
+    Code, Error, Result, Span,
+    agents::well_formed,
     api::{self, BlockSource, Execute, HookFilter, RunStatus, StoredHook, Window},
     text::clip,
 };
@@ -116,7 +119,7 @@ impl<'a> Session<'a> {
             ("projectEvent" | "settingEvent", "getProjectPath") => {
                 ("getProjectPathResponse", Ok(json!({"projectPath": self.project})))
             }
-            ("actionBlock", "listActionBlocks") => {
+            ("actionBlock" | "sideExecution", "listActionBlocks") => {
                 let wanted = |block: &Value| frame["filterType"].is_null() || frame["filterType"] == block["type"];
                 let all = engine
                     .blocks(caller, EVERYTHING)
@@ -128,6 +131,9 @@ impl<'a> Session<'a> {
                 engine.block(caller, name).map(|block| json!({"actionBlock": listed(&block)})),
             ),
             ("actionBlock", "startActionBlock") => ("startActionBlockResponse", self.start_block(name, frame).await),
+            ("sideExecution", "startSideExecution") => {
+                ("startSideExecutionResponse", self.start_block(frame["actionBlockPath"].as_str()?, frame).await)
+            }
             ("hookEvent", _) => {
                 let outcome = self.hook(action, &frame["params"]).await.transpose()?;
                 let kind = format!("hook{}{}Response", action[..1].to_uppercase(), &action[1..]);
@@ -143,7 +149,8 @@ impl<'a> Session<'a> {
             Value::Null => Default::default(),
             params => params.as_object().cloned().ok_or_else(|| Error::invalid("/params", "this must be an object"))?,
         };
-        let request = Execute { params, thread_id: frame["threadId"].as_str().map(str::to_owned) };
+        let timeout = frame["timeout"].as_u64().map(|millis| Span(Duration::from_millis(millis.min(u32::MAX.into()))));
+        let request = Execute { params, thread_id: frame["threadId"].as_str().map(str::to_owned), timeout };
         let _place = self.place.lock().await;
         let done = self.engine.execute_block(self.caller, name, request).await?;
         let success = done.status == RunStatus::Succeeded;
@@ -182,7 +189,8 @@ impl<'a> Session<'a> {
 }
 
 fn read(bytes: &[u8]) -> Result<Value, String> {
-    let frame = serde_json::from_slice(bytes).ok().filter(|frame: &Value| frame["type"].is_string());
+    let mended = || serde_json::from_str::<Value>(&well_formed(&String::from_utf8_lossy(bytes))).ok();
+    let frame = serde_json::from_slice::<Value>(bytes).ok().or_else(mended).filter(|frame| frame["type"].is_string());
     frame.ok_or_else(|| {
         let start = String::from_utf8_lossy(&bytes[..bytes.len().min(60)]);
         format!("`{}` is not a JSON object with a `type`", start.escape_debug())

@@ -67,9 +67,15 @@ impl Engine {
         libraries.entry(workspace.to_owned()).or_insert_with(|| Arc::new(self.gather(&now, workspace))).clone()
     }
 
+    /// By name, or by the path of its folder, which is how Codebolt's pipelines and side executions name a block.
     pub(super) fn find_block(&self, workspace: &str, name: &str) -> Result<Arc<Block>> {
         let library = self.library(workspace);
-        library.get(name).cloned().ok_or_else(|| {
+        let by_path = || {
+            let path = Some(name).filter(|name| name.contains('/'))?.trim_start_matches("./");
+            let is_there = |home: &Home| matches!(home, Home::Folder(folder) if folder.ends_with(path));
+            library.values().find(|block| !path.is_empty() && is_there(&block.home))
+        };
+        library.get(name).or_else(by_path).cloned().ok_or_else(|| {
             let near = nearest(name, library.keys().map(String::as_str));
             let hint = near.map(|near| format!("the nearest is `{near}`, and ")).unwrap_or_default();
             let name = clip(name, 100);

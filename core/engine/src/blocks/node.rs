@@ -159,7 +159,7 @@ impl Worker {
     ) -> Result<Result<Value, String>, Broken> {
         const UNDONE: &str = "without a result; register a handler with `onActionBlockInvocation`";
         let peer = self.peer.as_mut().ok_or(Broken::Gone(UNDONE))?;
-        let caller = job.call.caller(job.attempt);
+        let caller = job.caller();
         let log = |line: &str| job.write(Stream::Stdout, format!("{line}\n").as_bytes());
         let session = Session::new(job.call.engine, &caller, job.call.root(), &log);
         let talk = async {

@@ -7,6 +7,7 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
+use hookwright_model::block::is_javascript;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
@@ -15,6 +16,9 @@ use crate::Engine;
 
 const SIZE: usize = 4;
 const LONGEST_IDLE: Duration = Duration::from_secs(5 * 60);
+/// A busy pool looks at its other code files no more often than this.
+const RECHECK: Duration = Duration::from_millis(100);
+const MOST_FILES: usize = 1000;
 
 /// By workspace and block, so that no process serves two workspaces.
 #[derive(Default)]
@@ -23,6 +27,8 @@ pub struct Pools(Mutex<HashMap<(String, String), Arc<Pool>>>);
 pub struct Pool {
     /// What its processes were started from: the folder, the manifest's version and the entry point's time.
     origin: (PathBuf, i64, SystemTime),
+    /// The time of the newest code file then, and when that was last seen to be so.
+    code: (Option<SystemTime>, Mutex<Instant>),
     pub places: Semaphore,
     idle: Mutex<Vec<(Worker, Instant)>>,
 }
@@ -32,11 +38,12 @@ impl Engine {
     pub(super) fn pool(&self, workspace: &str, block: &str, origin: (&Path, i64, SystemTime)) -> Arc<Pool> {
         let mut pools = self.blocks.pools.0.lock();
         let key = (workspace.to_owned(), block.to_owned());
-        if let Some(pool) = pools.get(&key).filter(|pool| (&*pool.origin.0, pool.origin.1, pool.origin.2) == origin) {
+        if let Some(pool) = pools.get(&key).filter(|pool| pool.is_current(origin)) {
             return pool.clone();
         }
+        let code = (newest_code(origin.0), Mutex::new(Instant::now()));
         let origin = (origin.0.to_owned(), origin.1, origin.2);
-        let pool = Arc::new(Pool { origin, places: Semaphore::new(SIZE), idle: Mutex::default() });
+        let pool = Arc::new(Pool { origin, code, places: Semaphore::new(SIZE), idle: Mutex::default() });
         pools.insert(key, pool.clone());
         let watched = Arc::downgrade(&pool);
         self.background(async move {
@@ -50,7 +57,28 @@ impl Engine {
     }
 }
 
+/// Installed packages are left out, and so is data, which a block may well write beside its code.
+fn newest_code(folder: &Path) -> Option<SystemTime> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).hidden(true).filter_entry(|entry| entry.file_name() != "node_modules");
+    let files =
+        walk.build().flatten().take(MOST_FILES).filter(|entry| is_javascript(&entry.file_name().to_string_lossy()));
+    files.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()
+}
+
 impl Pool {
+    fn is_current(&self, origin: (&Path, i64, SystemTime)) -> bool {
+        if (&*self.origin.0, self.origin.1, self.origin.2) != origin {
+            return false;
+        }
+        let mut checked = self.code.1.lock();
+        if checked.elapsed() < RECHECK {
+            return true;
+        }
+        *checked = Instant::now();
+        newest_code(origin.0) == self.code.0
+    }
+
     /// The process that was used last, since it is the warmest.
     pub fn take(&self) -> Option<Worker> {
         let mut idle = self.idle.lock();

@@ -44,6 +44,7 @@ impl Engine {
             origin: NoteOrigin::Http,
             may_write: caller.proposes().is_ok(),
             own,
+            granted: caller.actor.errand.as_ref().and_then(|errand| errand.memory.clone()),
             conceal: Arc::new(move |text| masker.get_or_init(|| Masker::new(space.masked())).text(text).into_owned()),
         }))
     }

@@ -1,6 +1,9 @@
 //! `diff-embedder`: a commit's changes as vectors, file by file.
 
-use std::path::Path;
+use std::{
+    collections::{HashMap, HashSet},
+    path::Path,
+};
 
 use hookwright_model::{
     Error, Result,
@@ -81,8 +84,16 @@ impl Commit<'_> {
         self.host.git(self.root, args).await
     }
 
+    /// The old path of each file that was moved, by its new one.
+    async fn moves(&self) -> Result<HashMap<String, String>> {
+        let listing =
+            self.git(&[&DIFF[..], &["-M", "--diff-filter=R", "--name-status", "-z", self.sha]].concat()).await?;
+        let fields: Vec<&str> = listing.split('\0').collect();
+        Ok(fields.chunks_exact(3).map(|row| (row[2].into(), row[1].into())).collect())
+    }
+
     /// The lines of a file's hunks, or why the file is left out.
-    async fn changes(&self, path: &str) -> Result<Result<String, &'static str>> {
+    async fn changes(&self, path: &str, old: Option<&str>) -> Result<Result<String, &'static str>> {
         let attribute = self.git(&["check-attr", "linguist-generated", "--", path]).await?;
         // A file that this commit deleted has no content to read.
         let content = self.git(&["cat-file", "blob", &format!("{}:./{path}", self.sha)]).await.unwrap_or_default();
@@ -92,12 +103,14 @@ impl Commit<'_> {
         if content.contains("PRIVATE KEY-----") {
             return Ok(Err("secret"));
         }
-        let patch = self.git(&[&DIFF[..], &["-p", "-U1", self.sha, "--", path]].concat()).await?;
+        let patch =
+            self.git(&[&DIFF[..], &["-M", "-p", "-U1", self.sha, "--", path, old.unwrap_or(path)]].concat()).await?;
         let lines = patch.lines().skip_while(|line| !line.starts_with("@@")).filter(|line| !line.starts_with('\\'));
         let lines: Vec<&str> = lines
             .map(|line| line.strip_prefix("@@").and_then(|rest| rest.split_once("@@")).map_or(line, |hunk| hunk.1))
             .collect();
-        Ok(if lines.iter().any(|line| line.len() > 10_000) { Err("generated") } else { Ok(lines.join("\n")) })
+        let moved = old.map(|old| format!("moved from {old}\n")).unwrap_or_default();
+        Ok(if lines.iter().any(|line| line.len() > 10_000) { Err("generated") } else { Ok(moved + &lines.join("\n")) })
     }
 }
 
@@ -127,13 +140,16 @@ pub async fn run(space: &Space, params: Params, root: &Path, host: &dyn Host) ->
         listing.split('\0').filter_map(|row| Some((row, row.splitn(3, '\t').nth(2)?))).collect();
 
     let (mut items, mut files, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
-    for (row, path) in changed {
+    let moves = commit.moves().await?;
+    let vacated: HashSet<&str> = moves.values().map(String::as_str).collect();
+    for (row, path) in changed.into_iter().filter(|(_, path)| !vacated.contains(path)) {
+        let old = moves.get(path).map(String::as_str);
         let changes = match path {
-            _ if is_secret(path) => Err("secret"),
+            _ if is_secret(path) || old.is_some_and(is_secret) => Err("secret"),
             _ if row.starts_with('-') => Err("binary"),
             _ if is_generated(path) => Err("generated"),
             _ if files.len() == MOST_FILES => Err("past the limit of 200 files a commit"),
-            _ => commit.changes(path).await?,
+            _ => commit.changes(path, old).await?,
         };
         let changes = match changes {
             Ok(changes) => space.redact(clip(&changes, CHUNK * CHUNKS_PER_FILE * 4)),

@@ -87,11 +87,12 @@ pub async fn run(space: &Space, params: Params, root: &Path, host: &dyn Host) ->
         }
         present.insert(path);
     }
-    for source in space.read().graph_sources(graph).await? {
-        let is_covered = typescript::is_code(&source) && paths.iter().any(|path| Path::new(&source).starts_with(path));
-        if is_covered && !present.contains(&source) {
-            space.clear_graph(graph, Some(&source)).await?;
-            removed += 1;
+    for path in &paths {
+        for source in space.read().graph_sources(graph, path).await? {
+            if typescript::is_code(&source) && Path::new(&source).starts_with(path) && !present.contains(&source) {
+                space.clear_graph(graph, Some(&source)).await?;
+                removed += 1;
+            }
         }
     }
     host.log(&format!("{entities} entities in {} files; {removed} files are gone", present.len()));

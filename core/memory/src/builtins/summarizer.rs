@@ -1,5 +1,6 @@
 //! `memory-summarizer`: one note for each session, which a later run updates.
 
+use hookwright_llm::Finish;
 use hookwright_model::{
     Code, Error, Result,
     api::memory::{EpisodeFilter, EpisodicEvent, NoteIn},
@@ -59,6 +60,7 @@ impl Space {
 pub async fn run(space: &Space, params: Params, host: &dyn Host) -> Result<Value> {
     let (id, entries) = (&params.memory_id, space.transcript(&params.memory_id).await?);
     if entries.is_empty() {
+        space.check_session(id).await?;
         host.log(&format!("`{id}` has no events to summarise"));
         return Ok(json!({}));
     }
@@ -73,7 +75,14 @@ pub async fn run(space: &Space, params: Params, host: &dyn Host) -> Result<Value
             format!("Summary so far:\n{summary}\n\nThe log goes on:\n")
         };
         match space.ask(TASK, &(earlier + &rest[..count].join("\n")), asking).await {
-            Ok(reply) => (summary, rest) = (reply.message.content.trim().into(), &rest[count..]),
+            Ok(reply) => {
+                (summary, rest) = (reply.message.content.trim().into(), &rest[count..]);
+                if reply.finish == Finish::Length {
+                    // So that nobody takes it for the whole story.
+                    summary.push_str(if summary.is_empty() { "" } else { " […]" });
+                    host.log("the summary was cut off; raise `maxTokens`");
+                }
+            }
             Err(error) if error.code == Code::PayloadTooLarge && count > 1 => room /= 2,
             Err(error) => return Err(error),
         }

@@ -97,13 +97,19 @@ impl<'a> File<'a> {
     }
 
     fn declare(&mut self, node: Node, parent: &str, exported: bool, depth: usize) {
-        let value = node.child_by_field_name("value");
+        let value = node.child_by_field_name("value").or(node.child_by_field_name("right"));
         let holds_function =
             value.is_some_and(|value| matches!(value.kind(), "arrow_function" | "function_expression"));
+        let assigned = self.field(node, "left").filter(|_| node.kind() == "assignment_expression");
+        let assigned = assigned.and_then(|left| left.trim_start_matches("module.").strip_prefix("exports."));
+        let required = value.filter(|value| self.field(*value, "function") == Some("require"));
+        if let Some(specifier) = required.and_then(|call| call.child_by_field_name("arguments")?.named_child(0)) {
+            return self.import(self.text(specifier), node.child_by_field_name("name").unwrap_or(node));
+        }
         let kind = match node.kind() {
             _ if depth > DEEPEST => return,
             "import_statement" | "export_statement" if node.child_by_field_name("source").is_some() => {
-                return self.import(node);
+                return self.import(self.field(node, "source").unwrap_or_default(), node);
             }
             "export_statement"
             | "lexical_declaration"
@@ -125,11 +131,13 @@ impl<'a> File<'a> {
             "internal_module" => "namespace",
             "method_definition" | "abstract_method_signature" => "method",
             "public_field_definition" if holds_function => "method",
+            "assignment_expression" if holds_function && assigned.is_some() => "function",
             "variable_declarator" if holds_function => "function",
             "variable_declarator" if exported => "variable",
             _ => return,
         };
-        let name = self.field(node, "name").unwrap_or("default");
+        let (name, exported) =
+            (assigned.or(self.field(node, "name")).unwrap_or("default"), exported || assigned.is_some());
         if name.contains(['{', '[', '\n']) {
             return;
         }
@@ -154,6 +162,10 @@ impl<'a> File<'a> {
             "implements_clause" => ("implements", children(node)),
             "call_expression" => ("calls", node.child_by_field_name("function").into_iter().collect()),
             "new_expression" => ("calls", node.child_by_field_name("constructor").into_iter().collect()),
+            "jsx_opening_element" | "jsx_self_closing_element" => {
+                let is_component = |name: &Node| self.text(*name).starts_with(char::is_uppercase);
+                ("calls", node.child_by_field_name("name").filter(is_component).into_iter().collect())
+            }
             _ => return,
         };
         for target in targets {
@@ -165,8 +177,9 @@ impl<'a> File<'a> {
         }
     }
 
-    fn import(&mut self, node: Node) {
-        let specifier = self.field(node, "source").unwrap_or_default().trim_matches(['"', '\'']);
+    /// `node` is an `import` statement, or what a `require` is assigned to.
+    fn import(&mut self, specifier: &'a str, node: Node) {
+        let specifier = specifier.trim_matches(['"', '\'']);
         if !specifier.starts_with('.') {
             return self.packages.push(specifier);
         }
@@ -176,6 +189,8 @@ impl<'a> File<'a> {
                 "import_specifier" => {
                     self.field(part, "name").map(|name| (self.field(part, "alias").unwrap_or(name), name))
                 }
+                "identifier" if part == node => Some((self.text(part), "")),
+                "shorthand_property_identifier_pattern" => Some((self.text(part), self.text(part))),
                 "namespace_import" => part.named_child(0).map(|name| (self.text(name), "")),
                 "import_clause" => part
                     .named_child(0)
@@ -234,6 +249,26 @@ mod tests {
             "#Cart.total calls #round",
             "#Cart.total calls src/maths/index.ts#sum",
             "#default calls #Cart",
+        ];
+        assert_eq!(edges, expected);
+    }
+
+    #[test]
+    fn reads_common_js_and_components() {
+        let source = "const { h } = require('./b'), all = require('./c');
+            const Row = () => <td/>;
+            module.exports.run = function () { h(); all.go(); };
+            exports.table = () => <Row/>;";
+        let graph = super::graph_of("a.jsx", source, &|path| path.ends_with(".js")).unwrap();
+        let edges = graph.edges.iter().filter(|edge| edge.kind != "contains");
+        let mut edges: Vec<String> = edges.map(|e| format!("{} {} {}", e.from, e.kind, e.to)).collect();
+        edges.sort();
+        let expected = [
+            "a.jsx imports b.js",
+            "a.jsx imports c.js",
+            "a.jsx#run calls b.js#h",
+            "a.jsx#run calls c.js#go",
+            "a.jsx#table calls a.jsx#Row",
         ];
         assert_eq!(edges, expected);
     }

@@ -4,18 +4,14 @@ use std::sync::LazyLock;
 
 use hookwright_model::{
     Code, Error, Result,
-    api::{
-        check_name,
-        memory::{Fields, Note, NoteContent, NoteDecision, NoteIn, NoteOp, NoteOrigin},
-    },
-    hook::slug,
+    api::memory::{Fields, Note, NoteContent, NoteDecision, NoteIn, NoteOp, NoteOrigin},
     id,
     text::clip,
 };
 use hookwright_store::memory::Writer;
 use regex::Regex;
 
-use super::words;
+use super::{checked_name, name_for, words};
 use crate::{
     Space,
     input::{check_label, found},
@@ -69,8 +65,7 @@ impl Space {
     pub(crate) fn proposal(&self, mut note: NoteIn) -> Result<Proposal> {
         note.text =
             note.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").trim_matches(['\n', '\r']).trim_end().into();
-        note.name = note.name.map(|name| name.to_lowercase());
-        note.name.iter().try_for_each(|name| check_name("/name", name))?;
+        note.name = note.name.as_deref().map(checked_name).transpose()?;
         note.kind.iter().try_for_each(|kind| check_label("/type", kind))?;
         if note.text.is_empty() {
             return Err(Error::invalid("/text", "a note needs some text"));
@@ -169,7 +164,7 @@ impl Space {
             };
             return Ok(Plan::on(Some(current), Some(after), reason));
         }
-        let hash = words::hash(&text);
+        let hash = words::hash(&text, kind.as_deref().unwrap_or_default());
         if let Some(twin) = writer.read().note_by_hash(&hash).await? {
             let (content, reason) = (twin.content.clone(), format!("`{}` already says this", twin.content.name));
             return Ok(Plan::on(Some(twin), Some(content), reason));
@@ -191,7 +186,7 @@ impl Space {
 
 fn first_words(text: &str) -> String {
     let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(5).collect();
-    Some(slug(&words.join("-").to_lowercase())).filter(|name| !name.is_empty()).unwrap_or_else(|| "note".into())
+    if words.is_empty() { "note".into() } else { name_for(&words.join("-")) }
 }
 
 async fn plan_revert(writer: &Writer<'_>, undone: NoteDecision) -> Result<Plan> {

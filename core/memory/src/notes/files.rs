@@ -25,6 +25,11 @@ fn write(NoteContent { name, text, description, kind, metadata, promoted }: Note
     NoteFile { path: format!("{name}.md"), text: format!("---\n{head}---\n\n{text}\n") }
 }
 
+/// The name of the note that a file holds. `path` is relative to the folder of notes.
+pub fn name_of_file(path: &str) -> String {
+    name_for(path.rsplit_once('.').map_or(path, |(stem, _)| stem))
+}
+
 /// The path names the note. Front matter that we do not know is kept as metadata.
 fn read(file: &NoteFile) -> Result<(NoteIn, Option<bool>)> {
     let text = file.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") + "\n";
@@ -51,9 +56,8 @@ fn read(file: &NoteFile) -> Result<(NoteIn, Option<bool>)> {
         fields.shift_remove("metadata");
         fields.extend(metadata);
     }
-    let stem = file.path.rsplit_once('.').map_or(file.path.as_str(), |(stem, _)| stem);
     let metadata = (!fields.is_empty()).then_some(fields);
-    Ok((NoteIn { text: body.concat(), name: Some(name_for(stem)), description, kind, metadata }, promoted))
+    Ok((NoteIn { text: body.concat(), name: Some(name_of_file(&file.path)), description, kind, metadata }, promoted))
 }
 
 impl Space {
@@ -96,7 +100,7 @@ mod tests {
     fn plain_markdown_is_all_text() {
         for text in ["# Title\n\n---\n\nMore", "---\nJust a ruled line\n---\nMore"] {
             let (note, _) = read(&NoteFile { path: "Team/Deploy Day.MD".into(), text: text.into() }).unwrap();
-            assert_eq!((note.text.trim(), note.name.as_deref()), (text, Some("team-deploy-day")));
+            assert_eq!((note.text.trim(), note.name.as_deref()), (text, Some("team--deploy-day")));
         }
     }
 }

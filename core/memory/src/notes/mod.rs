@@ -6,6 +6,7 @@ mod recall;
 mod words;
 
 pub(crate) use controller::Proposal;
+pub use files::name_of_file;
 use hookwright_model::{
     Error, Result,
     api::{
@@ -16,15 +17,31 @@ use hookwright_model::{
     text::clip,
 };
 pub(crate) use recall::decay;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     Space,
     input::{check_filters, check_key, digest, found},
 };
 
+/// A name as it is stored. Letter case, spaces and the encoding of accents do not tell two notes apart.
+fn folded(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join("-").to_lowercase().nfc().collect()
+}
+
+/// A name may be in any script, and is safe as the name of a file.
+fn checked_name(name: &str) -> Result<String> {
+    let plain = folded(name);
+    if !plain.is_empty() && slug(&plain) == plain {
+        return Ok(plain);
+    }
+    let rule = "use up to 100 bytes of letters, digits, spaces, `-`, `_` and `.`, starting with a letter or digit";
+    Err(Error::invalid("/name", format!("`{}` cannot be a name; {rule}", clip(name, 100).escape_debug())))
+}
+
 /// A note's name for any text. Texts that differ in more than case and spacing get different names.
 pub(crate) fn name_for(text: &str) -> String {
-    let plain = text.trim().to_lowercase().replace([' ', '/'], "-");
+    let plain = folded(text).replace('/', "--");
     let name = slug(&plain);
     if name == plain && !name.is_empty() {
         return name;
@@ -49,7 +66,7 @@ impl Space {
     async fn find_note(&self, key: &str) -> Result<Option<Note>> {
         check_key("/id", key)?;
         match self.read().note_by_id(key).await? {
-            None => self.read().note_by_name(&key.to_lowercase()).await,
+            None => self.read().note_by_name(&folded(key)).await,
             found => Ok(found),
         }
     }
@@ -67,7 +84,7 @@ impl Space {
     /// Fields that are left out keep their values.
     pub async fn update_note(&self, key: &str, note: NoteIn) -> Result<NoteDecision> {
         let name = self.note(key).await?.content.name;
-        if note.name.as_ref().is_some_and(|other| other.to_lowercase() != name) {
+        if note.name.as_ref().is_some_and(|other| folded(other) != name) {
             return Err(Error::invalid("/name", format!("a note keeps its name, `{name}`; add a new note instead")));
         }
         self.save_note(NoteIn { name: Some(name), ..note }).await
@@ -111,8 +128,8 @@ mod tests {
     #[test]
     fn names_are_valid_and_keep_texts_apart() {
         assert_eq!(name_for("Deploy Day"), "deploy-day");
-        let names = ["設計", "決定", "a?", "a!", "", &"x".repeat(300)].map(name_for);
-        assert!(names.iter().all(|name| hookwright_model::api::check_name("", name).is_ok()), "{names:?}");
+        let names = ["設計", "決定", "a?", "a!", "a/b", "a-b", "", &"x".repeat(300)].map(name_for);
+        assert!(names.iter().all(|name| super::checked_name(name).is_ok_and(|same| same == *name)), "{names:?}");
         assert_eq!(names.iter().collect::<std::collections::HashSet<_>>().len(), names.len());
     }
 }

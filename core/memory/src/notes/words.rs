@@ -42,8 +42,11 @@ fn term(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(clip(word, LONGEST_TERM)).into_owned()
 }
 
-/// The same for texts that differ only in letter case and spacing.
-pub fn hash(text: &str) -> String {
+/// The same for texts that differ only in letter case and spacing, except in data, where those count.
+pub fn hash(text: &str, kind: &str) -> String {
+    if crate::sdk::structured(kind).is_some() {
+        return digest(format!("{kind}\n{text}"));
+    }
     digest(text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase())
 }
 
@@ -56,7 +59,7 @@ pub fn index(note: &NoteContent) -> Indexed {
     for word in words(&note.name).into_iter().chain(words(note.description.as_deref().unwrap_or_default())) {
         terms.entry(term(&word)).or_insert(1);
     }
-    Indexed { hash: hash(&note.text), terms }
+    Indexed { hash: hash(&note.text, &note.kind), terms }
 }
 
 /// A query's distinct terms. Stop words count only when there is nothing else.

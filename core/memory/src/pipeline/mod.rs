@@ -1,5 +1,6 @@
 //! Ingestion pipelines: reading and checking a definition, and running one.
 
+mod codebolt;
 mod routes;
 mod steps;
 
@@ -48,7 +49,7 @@ pub fn parse(text: &str, default_name: Option<&str>) -> Result<Pipeline> {
 
 /// Checks everything that can be known before the pipeline runs.
 pub fn from_value(value: &Value, default_name: Option<&str>) -> Result<Pipeline> {
-    let mut pipeline: Pipeline = typed(value)?;
+    let mut pipeline: Pipeline = typed(&codebolt::translate(value))?;
     if pipeline.name.is_empty() {
         pipeline.name = default_name.map(hook::slug).unwrap_or_default();
     }
@@ -170,6 +171,27 @@ impl Space {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn reads_codebolts_other_spellings() {
+        let read = |value| json!(super::from_value(&value, Some("p")).unwrap());
+        let loose = read(json!({
+            "triggers": ["onConversationEnd"],
+            "processors": [{"type": "embed", "order": 2, "config": {"batch_size": 8}}, {"type": "split", "id": "chunk", "order": 1}],
+            "routes": [
+                {"foreach": "chunk", "write_to": "vector://docs"},
+                {"write_to": {"type": "kv", "key_template": "k-${item.index}"}},
+            ],
+        }));
+        assert_eq!((&loose["trigger"], &loose["processors"][0]["id"]), (&json!("onConversationEnd"), &json!("chunk")));
+        let first = &loose["routing"][0];
+        assert_eq!((&first["from"], &first["writeTo"]["collection"]), (&json!("chunk"), &json!("docs")));
+        assert_eq!(loose["routing"][1]["writeTo"]["key"], "k-{{ item.index }}");
+        let typed = read(json!({"routing": {"destination": "eventlog", "destination_id": "seen"}}));
+        assert_eq!(typed["routing"][0]["writeTo"]["episode"], "seen");
+    }
+
     #[test]
     fn faults_name_their_line() {
         for (text, expected) in [

@@ -1,24 +1,33 @@
 //! Writes a pipeline's results to the stores.
 
+use std::collections::HashSet;
+
 use hookwright_model::{
-    Error, Result,
+    Code, Error, Result,
     api::memory::{
         Destination, EpisodicEventIn, Ingested, KvPlace, NoteIn, NoteOp, PipelineRoute, VectorIn, VectorsIn,
     },
     template::Names,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     Host, Space,
-    input::{check_batch, text_of, typed},
+    input::{check_batch, digest, text_of, typed},
     notes::name_for,
 };
+
+/// How many ids past the end of a list are tried at a time.
+const PROBE: usize = 64;
+
+fn own_id(item: &Value) -> Option<String> {
+    item["id"].as_str().or(item["uri"].as_str()).map(Into::into)
+}
 
 /// The field that names each item, with its template.
 fn naming(destination: &Destination) -> Option<(&'static str, &str)> {
     match destination {
-        Destination::Kv { key, .. } => Some(("key", key)),
+        Destination::Kv { key, .. } => Some(("key", key.as_deref()?)),
         Destination::Vector { id, .. } => Some(("id", id.as_deref()?)),
         Destination::Note { name } => Some(("name", name.as_deref()?)),
         Destination::Graph { .. } | Destination::Log { .. } => None,
@@ -72,7 +81,8 @@ impl Space {
             match &route.write_to {
                 Destination::Kv { store, namespace, .. } => {
                     let place = KvPlace { store: store.clone(), namespace: namespace.clone() };
-                    self.put_record(place, &name.unwrap_or_default(), item.clone()).await?;
+                    let key = name.or_else(|| own_id(item)).unwrap_or_else(|| digest(text_of(item).as_bytes()));
+                    self.put_record(place, &key, item.clone()).await?;
                 }
                 Destination::Graph { graph } => drop(self.put_graph(graph, typed(item)?).await?),
                 Destination::Log { episode, event_type } => {
@@ -91,7 +101,7 @@ impl Space {
                     }
                 }
                 Destination::Vector { .. } => {
-                    let id = name.or_else(|| item["id"].as_str().or(item["uri"].as_str()).map(Into::into));
+                    let id = name.or_else(|| own_id(item));
                     let vector: Option<Vec<f32>> = typed(&item["vector"])?;
                     let text = (vector.is_none() || item["text"].is_string()).then(|| self.redact(&text_of(item)));
                     vectors.model =
@@ -100,13 +110,45 @@ impl Space {
                 }
             }
         }
-        if let Destination::Vector { collection, .. } = &route.write_to
-            && !vectors.items.is_empty()
-        {
+        let Destination::Vector { collection, id } = &route.write_to else { return Ok(()) };
+        let written: HashSet<String> = vectors.items.iter().filter_map(|item| item.id.clone()).collect();
+        if !vectors.items.is_empty() {
             if vectors.items.iter().any(|item| item.vector.is_none()) {
                 self.prepare_embedder(host).await?;
             }
             self.put_vectors(collection, vectors).await?;
+        }
+        match (id.as_deref().filter(|id| id.contains("item.index")), value.as_array()) {
+            (Some(template), Some(list)) => self.drop_tail(collection, template, names, list, &written).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// A text that has become shorter would leave its old last chunks behind, under the ids of the next indexes.
+    async fn drop_tail(
+        &self,
+        collection: &str,
+        template: &str,
+        names: &Names,
+        list: &[Value],
+        written: &HashSet<String>,
+    ) -> Result<()> {
+        if list.iter().enumerate().any(|(at, item)| item["index"] != at) {
+            return Ok(());
+        }
+        let like = list.last().filter(|item| item.is_object()).cloned().unwrap_or_else(|| json!({}));
+        for start in (list.len()..).step_by(PROBE) {
+            let id_at = |index: usize| {
+                let mut item = like.clone();
+                item["index"] = index.into();
+                names.with("item", &item).render(template).ok().filter(|id| !written.contains(id))
+            };
+            let ids: Vec<String> = (start..start + PROBE).filter_map(id_at).collect();
+            match self.delete_vectors(collection, &ids.iter().map(String::as_str).collect::<Vec<_>>()).await {
+                Err(error) if error.code != Code::NotFound => return Err(error),
+                Ok(0) | Err(_) => break,
+                Ok(_) => {}
+            }
         }
         Ok(())
     }

@@ -50,9 +50,14 @@ pub enum Processor {
     LlmSummarize(Prompt),
     LlmExtract(Prompt),
     LlmExtractKb(Prompt),
-    VectorEmbed {},
+    VectorEmbed {
+        model: Option<String>,
+        /// The embedder chooses its own.
+        #[serde(rename = "batch_size")]
+        _batch_size: Option<usize>,
+    },
     Block {
-        #[serde(alias = "actionBlockId")]
+        #[serde(alias = "actionBlockId", alias = "actionBlockPath")]
         block: String,
         #[serde(default)]
         inputs: serde_json::Map<String, Value>,
@@ -96,7 +101,12 @@ fn splitter(size: Option<usize>, overlap: Option<usize>) -> Result<TextSplitter<
 
 impl Processor {
     pub fn of(step: &PipelineStep) -> Result<Self> {
-        let kind = if step.kind == "custom" { "block" } else { &step.kind };
+        let kind = match step.kind.as_str() {
+            "custom" => "block",
+            "split" => "chunker",
+            "embed" => "vector_embed",
+            own => own,
+        };
         let known = PROCESSORS.map(|(name, _)| name);
         if !known.contains(&kind) {
             let (kind, near) = (clip(kind, 100), nearest(kind, known).unwrap_or_default());
@@ -164,7 +174,13 @@ impl Processor {
                 prompt.ask_json(space, "Extract the facts in this. Answer only with JSON.", input, values).await
             }
             Self::LlmExtractKb(prompt) => Ok(tidy_graph(&prompt.ask_json(space, GRAPH_TASK, input, values).await?)),
-            Self::VectorEmbed {} => embed(space, input, host).await,
+            Self::VectorEmbed { model, .. } => {
+                let own = space.memory.embedder.model();
+                match model.filter(|model| model != own && !own.ends_with(&format!("/{model}"))) {
+                    Some(other) => Err(Error::invalid("", format!("this server embeds with `{own}`, not `{other}`"))),
+                    None => embed(space, input, host).await,
+                }
+            }
             Self::Block { block, mut inputs } => {
                 inputs.insert("input".into(), input.clone());
                 inputs.insert("pipelineContext".into(), values.clone());

@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 
 use hookwright_model::{
-    Result, Time,
+    Result,
     api::memory::{EpisodeFilter, EpisodicEvent, EpisodicEventIn},
     id,
 };
 use serde_json::{Value, json};
 
-use super::{get, merged, unsupported};
-use crate::{Space, input::UNPAGED};
+use super::{get, merged, only, unsupported};
+use crate::{
+    Space,
+    input::{UNPAGED, typed},
+};
 
 /// A query gives at most this many of the newest events.
 const MOST_EVENTS: usize = 5000;
@@ -28,7 +31,7 @@ fn filter(asked: &Value) -> Result<EpisodeFilter> {
         agent: get(asked, "emitting_agent_id")?,
         team: get(asked, "team_id")?,
         tags: get::<Option<Vec<String>>>(asked, "tags")?.filter(|tags| !tags.is_empty()).map(|tags| tags.join(",")),
-        since: get::<Option<Time>>(asked, "since")?.max(lately),
+        since: typed::<EpisodeFilter>(&only(asked, &["since"]))?.since.max(lately),
         uncompacted: false,
     })
 }

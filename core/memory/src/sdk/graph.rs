@@ -1,4 +1,4 @@
-//! `kg.*`. An instance is a graph, and a memory record is a node. Views are not supported.
+//! `kg.*`. An instance is a graph, and a memory record is a node.
 
 use hookwright_model::{
     Code, Error, Result,
@@ -103,7 +103,7 @@ pub async fn answer(space: &Space, operation: &str, params: &Value) -> Result<Va
     }
 }
 
-async fn contents(space: &Space, operation: &str, params: &Value) -> Result<Value> {
+pub(super) async fn contents(space: &Space, operation: &str, params: &Value) -> Result<Value> {
     let graph = &get::<String>(params, "instanceId")?;
     check_label("/instanceId", graph)?;
     let key = |name| get::<String>(params, name).and_then(|id| check_key(name, &id).map(|()| id));

@@ -7,8 +7,10 @@ mod inference;
 mod kv;
 mod notes;
 mod vectors;
+mod views;
 
 use hookwright_model::{Code, Error, Result, api::memory::NoteOrigin, id, text::clip};
+pub(crate) use notes::structured;
 use serde_json::{Value, json};
 
 pub use crate::input::{get, only};
@@ -27,6 +29,7 @@ pub async fn answer(space: Result<Space>, frame: &Value) -> Option<Value> {
             "vectorDbEvent" | "vectordbEvent" => vectors::answer(space, operation, message).await,
             "episodicMemory" => Ok(json!({"data": episodic::answer(space, operation, frame).await?})),
             "kvStore" => kv::answer(space, operation, params).await,
+            "kg" if operation.contains("View") => views::answer(space, operation, params).await,
             "kg" => graph::answer(space, operation, params).await,
             "contextAssembly" => context::assembly(space, operation, params).await,
             "contextRuleEngine" => context::rules(space, operation, params).await,

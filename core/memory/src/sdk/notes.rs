@@ -20,7 +20,7 @@ pub fn reply_type(frame: &Value, action: &str) -> String {
 }
 
 /// The note's type, for the formats that are not markdown.
-fn structured(format: &str) -> Option<&str> {
+pub fn structured(format: &str) -> Option<&str> {
     matches!(format, "json" | "todo").then_some(format)
 }
 

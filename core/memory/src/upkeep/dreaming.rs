@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::{
     Host, Space,
     models::{Asking, objects_in},
-    notes::decay,
+    notes::{decay, name_for},
 };
 
 pub const CURATOR: &str = "dreaming-curator";
@@ -177,7 +177,8 @@ impl Space {
         curator.scope.author = CURATOR.into();
         let mut promotions = Vec::new();
         for chosen in objects_in(&reply?.message.content).collect::<Vec<_>>() {
-            let Some(at) = notes.iter().position(|note| chosen["name"] == note.content.name) else { continue };
+            let name = name_for(chosen["name"].as_str().unwrap_or_default());
+            let Some(at) = notes.iter().position(|note| name == note.content.name) else { continue };
             let Note { id, content, .. } = notes.swap_remove(at);
             let reworded = chosen["content"]
                 .as_str()

@@ -12,7 +12,7 @@ mod tools;
 pub use agent::{Agent, Moment, Point};
 pub use fit::{ADAPTER_STEP, fit};
 pub use guard::Guard;
-pub use payload::{Payload, Peek};
+pub use payload::{Payload, Peek, well_formed};
 pub use place::{Found, Place, remotes};
 pub use reply::Response;
 pub use tools::{derive_tool_fields, tool_kind};

@@ -283,7 +283,7 @@ fn without_marks(mut raw: &[u8]) -> &[u8] {
 }
 
 /// Replaces half a surrogate pair, which JavaScript writes when it cuts a string inside an emoji.
-fn well_formed(json: &str) -> Cow<'_, str> {
+pub fn well_formed(json: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\\\")
             .expect("a valid pattern")

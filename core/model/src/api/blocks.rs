@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::RunStatus;
+use crate::Span;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -66,6 +67,8 @@ pub struct Execute {
     pub params: Map<String, Value>,
     /// The session that it runs for. This is the default of a `memoryId` input.
     pub thread_id: Option<String>,
+    /// How long it may run. Defaults to `10m`.
+    pub timeout: Option<Span>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

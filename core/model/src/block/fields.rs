@@ -35,7 +35,8 @@ impl Fields {
             Some(list) => (format!("/{key}"), list),
             None => (format!("/metadata/{key}"), &manifest["metadata"][key]),
         };
-        let mut schema = object_schema(&pointer, list)?;
+        let is_schema = list["type"] == "object" && list["properties"].is_object();
+        let mut schema = if is_schema { field_schema(&pointer, list)? } else { object_schema(&pointer, list)? };
         schema["type"] = "object".into();
         let validator =
             jsonschema::validator_for(&schema).map_err(|error| Error::invalid(pointer, error.to_string()))?;
@@ -94,11 +95,20 @@ fn object_schema(pointer: &str, fields: &Value) -> Result<Value> {
         if properties.insert(name.to_owned(), field_schema(&pointer, field)?).is_some() {
             return Err(Error::invalid(pointer, format!("`{}` is listed twice", clip(name, 100))));
         }
-        if field["required"] == true {
+        if is_required(&pointer, &field["required"])? {
             required.push(name);
         }
     }
     Ok(json!({"properties": properties, "required": required}))
+}
+
+/// A list names an object's own required properties instead.
+fn is_required(pointer: &str, flag: &Value) -> Result<bool> {
+    match (flag, flag.as_str().map(str::to_lowercase).as_deref()) {
+        (Value::Bool(true), _) | (_, Some("true" | "yes")) => Ok(true),
+        (Value::Bool(false) | Value::Null | Value::Array(_), _) | (_, Some("false" | "no")) => Ok(false),
+        _ => Err(Error::invalid(format!("{pointer}/required"), "use true or false")),
+    }
 }
 
 /// `field` is a mapping, or just a type's name.
@@ -107,6 +117,11 @@ fn field_schema(pointer: &str, field: &Value) -> Result<Value> {
         Some(inner) => object_schema(&format!("{pointer}/properties"), inner)?,
         None => json!({}),
     };
+    if let Some(names) = field["required"].as_array() {
+        let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+        required.retain(|name| !names.contains(name));
+        schema["required"] = [required, names.clone()].concat().into();
+    }
     for key in KEPT.into_iter().filter(|key| !field[key].is_null()) {
         schema[key] = field[key].clone();
     }

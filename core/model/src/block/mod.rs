@@ -67,7 +67,7 @@ impl Manifest {
     }
 
     pub fn is_javascript(&self) -> bool {
-        [".js", ".mjs", ".cjs"].iter().any(|ending| self.entry_point.to_lowercase().ends_with(ending))
+        is_javascript(&self.entry_point)
     }
 
     /// Checks the files of a block that is uploaded.
@@ -116,6 +116,10 @@ impl Manifest {
         let fault = |error| format!("gave a result that does not fit its manifest: {error}");
         self.outputs.check("/result", result).map_err(fault)
     }
+}
+
+pub fn is_javascript(path: &str) -> bool {
+    [".js", ".mjs", ".cjs"].iter().any(|ending| path.to_lowercase().ends_with(ending))
 }
 
 /// `filePath` also finds `file_path`, since event data is snake_case.

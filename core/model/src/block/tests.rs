@@ -77,3 +77,17 @@ fn an_uploaded_file_stays_in_its_folder() {
         assert!(check(path).is_err(), "{path}");
     }
 }
+
+#[test]
+fn a_required_input_is_required_in_each_spelling() {
+    let event = crate::Event::new("custom.x", "app", "api", serde_json::json!({}));
+    for inputs in [
+        "[{name: text, required: yes}]",
+        "[{name: text, required: 'True'}]",
+        "{type: object, properties: {text: {type: string}}, required: [text]}",
+    ] {
+        let manifest = super::Manifest::parse(&format!("name: a\ninputs: {inputs}")).unwrap();
+        let error = manifest.params(Default::default(), &event).unwrap_err();
+        assert_eq!(error.errors[0].pointer, "/params/text", "{inputs}");
+    }
+}

@@ -9,7 +9,7 @@ use hookwright_model::{
 };
 use sea_orm::ConnectionTrait;
 
-use super::{Reader, Writer, json};
+use super::{Reader, Writer, json, starts_with};
 use crate::{Sql, row, sql};
 
 fn has_end(column: &str) -> String {
@@ -35,17 +35,20 @@ impl<C: ConnectionTrait> Reader<'_, C> {
             .q
             .as_ref()
             .map(|text| format!("%{}%", text.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_")));
-        let mut query = self.bodies("nodes").and("graph = ?", Some(graph)).and("kind = ?", filter.kind.as_ref());
+        let mut query = self.bodies("nodes").and("graph = ?", Some(graph));
         if let Some(id) = &filter.around {
             let ends = |far: &str, near: &str| {
                 let ends =
                     format!("UNION SELECT {far} FROM memory_edges WHERE workspace = ? AND graph = ? AND {near} = ?");
                 sql!(ends, self.workspace, graph, id)
             };
-            let around = sql!("AND id IN (SELECT ?", id).then(ends("target", "origin")).then(ends("origin", "target"));
-            query = query.then(around).then(sql!(")"));
+            // Found by id first. Asked in one step, SQLite walks the whole graph in the page's order.
+            let around = "SELECT position, body FROM memory_nodes WHERE position IN
+                (SELECT position FROM memory_nodes WHERE workspace = ? AND graph = ? AND id IN (SELECT ?";
+            let around = sql!(around, self.workspace, graph, id);
+            query = around.then(ends("target", "origin")).then(ends("origin", "target")).then(sql!("))"));
         }
-        self.page(query.and("folded LIKE ? ESCAPE '!'", pattern), window).await
+        self.page(query.and("kind = ?", filter.kind.as_ref()).and("folded LIKE ? ESCAPE '!'", pattern), window).await
     }
 
     /// The edges that start at one of `from` and end at `to`. Either may be left open.
@@ -64,9 +67,9 @@ impl<C: ConnectionTrait> Reader<'_, C> {
         self.all(query.then(sql!(rest, limit))).await
     }
 
-    pub async fn graph_sources(&self, graph: &str) -> Result<Vec<String>> {
-        let query = "SELECT DISTINCT source FROM memory_nodes WHERE workspace = ? AND graph = ? AND source IS NOT NULL";
-        sql!(query, self.workspace, graph).all(self.db).await
+    pub async fn graph_sources(&self, graph: &str, prefix: &str) -> Result<Vec<String>> {
+        let query = "SELECT DISTINCT source FROM memory_nodes WHERE workspace = ? AND graph = ?";
+        sql!(query, self.workspace, graph).then(starts_with("source", prefix)).all(self.db).await
     }
 }
 

@@ -25,6 +25,13 @@ impl Store {
 }
 
 impl<C: ConnectionTrait> Reader<'_, C> {
+    /// Who sent a session's first event, leaving out those of one source. Nothing if it has none.
+    pub async fn session_opener(&self, session: &str, other_than: &str) -> Result<Option<String>> {
+        let query = "SELECT COALESCE(sender, '') FROM events
+            WHERE session = ? AND workspace || '' = ? AND source <> ? ORDER BY position LIMIT 1";
+        sql!(query, session, self.workspace, other_than).one(self.db).await
+    }
+
     /// How many sessions ended after a position, leaving out those of one source.
     pub async fn sessions_ended(&self, after: i64, other_than: &str) -> Result<i64> {
         let query = "SELECT COUNT(DISTINCT session) FROM events

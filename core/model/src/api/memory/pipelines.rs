@@ -96,8 +96,9 @@ pub enum Destination {
         store: String,
         #[serde(default = "default_name")]
         namespace: String,
+        /// Defaults to the item's `id` or `uri`, or else a hash of its text.
         #[serde(alias = "key_template")]
-        key: String,
+        key: Option<String>,
     },
     Vector {
         #[serde(default = "default_name", alias = "collectionId")]

@@ -58,11 +58,21 @@ pub struct EpisodeFilter {
     pub team: Option<String>,
     /// Parted by commas. An event needs any one of them.
     pub tags: Option<String>,
-    #[param(value_type = Option<String>, format = DateTime)]
+    /// A time, or a date for its midnight in UTC.
+    #[param(value_type = Option<String>)]
+    #[serde(default, deserialize_with = "time_or_date")]
     pub since: Option<Time>,
     /// Also read the events that a `memory.compacted` event stands in for.
     #[serde(default)]
     pub uncompacted: bool,
+}
+
+fn time_or_date<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Time>, D::Error> {
+    let read = |text: String| {
+        let time = text.parse::<Time>().or_else(|_| format!("{text}T00:00:00Z").parse());
+        time.map_err(|_| serde::de::Error::custom("write it like `2026-01-31` or `2026-01-31T09:00:00Z`"))
+    };
+    Option::<String>::deserialize(from)?.map(read).transpose()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, IntoParams)]
