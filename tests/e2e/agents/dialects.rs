@@ -139,6 +139,18 @@ fn a_result_that_a_hook_replaces_keeps_the_shape_that_claude_code_needs() {
 }
 
 #[test]
+fn only_a_persons_prompt_starts_a_new_row_of_continues() {
+    let server = Server::start(Db::Sqlite);
+    server.hook(json!({"name": "more", "maxContinues": 2, "when": {"type": "turn.end"}, "then": {"type": "deny"}}));
+    let is_sent_back = |retry: bool| {
+        send(server.sandbox(), "gemini", "UserPromptSubmit", json!({"prompt": "Go"}));
+        send(server.sandbox(), "gemini", "Stop", json!({"stop_hook_active": retry}))["decision"] == "deny"
+    };
+    // The person interrupts the first turn while it has been sent back.
+    assert_eq!([false, true, false, true, true].map(is_sent_back), [true, true, true, true, false]);
+}
+
+#[test]
 fn bad_input_gets_valid_output() {
     let server = Server::start(Db::Sqlite);
     server.hook(on_program("deploy", json!({"type": "deny", "reason": "No."})));

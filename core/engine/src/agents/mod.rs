@@ -98,19 +98,21 @@ impl Engine {
         let same =
             |other: &&Event| other.agent_type == event.agent_type && other.data["agent_id"] == event.data["agent_id"];
         let own = earlier.items.iter().map(|stored| &stored.event).filter(same);
-        // A stop that was let through ends the row, unless one of the agent's own hooks kept the same turn going.
-        let (mut count, mut kept_going) = (0, event.data["stop_hook_active"] == true);
+        // `active` is what the next stop said: whether a hook, ours or the agent's own, had kept the turn going.
+        let (mut count, mut active) = (0, event.data["stop_hook_active"].as_bool());
         for other in own {
-            if other.kind != event.kind {
-                kept_going = false;
-                continue;
+            match (other.kind == event.kind, other.decision, active) {
+                (false, _, Some(false)) => break,
+                // Gemini CLI and Cursor send the reason of a deny as a prompt, which starts no new row.
+                (false, ..) => {
+                    active = None;
+                    continue;
+                }
+                (true, Decision::Deny, _) => count += 1,
+                (true, _, Some(true)) => {}
+                (true, ..) => break,
             }
-            match other.decision {
-                Decision::Deny => count += 1,
-                _ if kept_going => {}
-                _ => break,
-            }
-            kept_going = other.data["stop_hook_active"] == true;
+            active = other.data["stop_hook_active"].as_bool();
         }
         count
     }
