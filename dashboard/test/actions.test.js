@@ -40,3 +40,23 @@ scenario("a block is written, run from its form, and edited", async ({ page, ope
   await button("Run").click();
   await see("[2.5,true]");
 });
+
+scenario(
+  "a block that someone else saves under an edit is a conflict",
+  async ({ server, open, see, button, write }) => {
+    const block = (description) => ({
+      manifest: { name: "greet", description, entryPoint: "main.sh" },
+      files: { "main.sh": "" },
+    });
+    await server.post("/v1/blocks", block("First"));
+    await open("blocks/greet");
+    await write("{name: greet, description: Mine, entryPoint: main.sh}");
+    await server.call("PUT", "/v1/blocks/greet", block("Theirs"));
+    await see(/^\+ +description: Theirs/);
+    assert.ok(await button("Save").isDisabled());
+    await button("Keep my version").click();
+    await button("Save").click();
+    await see("Saved greet.");
+    assert.equal((await server.get("/v1/blocks/greet")).description, "Mine");
+  },
+);

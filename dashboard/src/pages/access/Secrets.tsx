@@ -24,7 +24,8 @@ export default function Secrets() {
         id={(secret) => secret.name}
         empty={
           <Empty icon={Lock} title="No secrets yet">
-            A hook gives one to its command by name: <code>{"secretEnv: {TOKEN: registry-token}"}</code>
+            A hook names one in <code>secretEnv</code> for its command, or in <code>secretHeaders</code> for its
+            request.
           </Empty>
         }
         columns={[
