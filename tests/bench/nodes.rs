@@ -42,6 +42,13 @@ pub fn on_one_postgres() {
     for (count, connections) in [(3, 63), (8, 64), (8, 8)] {
         let (many, one) = side_by_side(|| rate(&nodes[..count], connections), || rate(&nodes[..1], connections));
         let row = format!("nodes ({count}, {connections} connections)");
-        report(&row, &format!("{many:.0}/s"), &format!("one node {one:.0}/s"), &format!("{:.2}x", many / one), "", true);
+        report(
+            &row,
+            &format!("{many:.0}/s"),
+            &format!("one node {one:.0}/s"),
+            &format!("{:.2}x", many / one),
+            "",
+            true,
+        );
     }
 }

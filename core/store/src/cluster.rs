@@ -23,6 +23,8 @@ const HEARTBEAT: Duration = Duration::from_secs(4);
 const LEASE: Duration = Duration::from_secs(20);
 /// When a node that cannot renew its lease stops them itself.
 const LEASE_USED: Duration = Duration::from_secs(15);
+/// A duty that has just been given up is free within this time.
+const HANDOVER: Duration = Duration::from_millis(500);
 /// Leases use the database's clock, so the nodes' own need not agree.
 const CLOCK: &str = "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)";
 
@@ -155,8 +157,8 @@ impl Store {
         self.0.lease.subscribe()
     }
 
-    /// Waits until this node alone holds the named duty.
-    pub async fn duty(&self, name: &str) -> Duty {
+    /// Waits until this node alone holds the named duty. Calls `on_standby` while another node has it.
+    pub async fn duty(&self, name: &str, on_standby: impl Fn() + Sync) -> Duty {
         if !self.is_postgres() {
             return Duty(None);
         }
@@ -166,8 +168,14 @@ impl Store {
             let locked = async {
                 let mut connection = PgConnection::connect_with(&options).await?;
                 let lock = || sqlx::query_scalar::<_, bool>("SELECT pg_try_advisory_lock($1)").bind(key);
+                let asked = Instant::now();
                 while !lock().fetch_one(&mut connection).await? {
-                    sleep(Duration::from_secs(1)).await;
+                    if asked.elapsed() < HANDOVER {
+                        sleep(HANDOVER / 10).await;
+                    } else {
+                        on_standby();
+                        sleep(Duration::from_secs(1)).await;
+                    }
                 }
                 Ok::<_, sqlx::Error>(connection)
             };

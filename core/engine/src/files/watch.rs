@@ -49,7 +49,7 @@ async fn take_turns(engine: Engine, workspace: String) {
             sleep(RETRY).await;
             continue;
         }
-        let mut duty = engine.store.duty(&format!("declarations {workspace}")).await;
+        let mut duty = engine.store.duty(&format!("declarations {workspace}"), || ()).await;
         tokio::select!(() = duty.lost() => (), () = watch(&engine, &workspace, &root) => ());
     }
 }

@@ -8,10 +8,7 @@ use hookwright_model::{
     matching::Compiled,
 };
 use parking_lot::Mutex;
-use tokio::{
-    sync::watch,
-    time::{sleep, timeout},
-};
+use tokio::{sync::watch, time::sleep};
 
 use super::{
     calls::Calls,
@@ -25,8 +22,6 @@ use crate::Engine;
 const RETRY: Duration = Duration::from_secs(1);
 /// The same for a problem that takes a whole scan to try again.
 const RESCAN: Duration = Duration::from_secs(30);
-/// If the duty to watch is not had in this time, another node has it.
-const DUTY_WAIT: Duration = Duration::from_secs(1);
 const EVENTS_PER_COMMIT: usize = 500;
 
 pub type Hooks = Vec<Arc<Compiled>>;
@@ -107,14 +102,7 @@ impl Watcher {
         loop {
             if Path::new(&self.root).is_dir() {
                 let name = format!("{:?} {}", self.kind, self.workspace);
-                let mut asking = std::pin::pin!(engine.store.duty(&name));
-                let mut duty = match timeout(DUTY_WAIT, &mut asking).await {
-                    Ok(duty) => duty,
-                    Err(_) => {
-                        self.cannot_watch(None);
-                        asking.await
-                    }
-                };
+                let mut duty = engine.store.duty(&name, || self.cannot_watch(None)).await;
                 tokio::select! {
                     () = duty.lost() => self.cannot_watch(None),
                     ended = self.watch(&engine) => self.cannot_watch(ended.err()),
