@@ -38,11 +38,12 @@ impl<C: ConnectionTrait> Reader<'_, C> {
         let mut query = self.bodies("nodes").and("graph = ?", Some(graph));
         if let Some(id) = &filter.around {
             let ends = |far: &str, near: &str| {
-                let ends =
-                    format!("UNION SELECT {far} FROM memory_edges WHERE workspace = ? AND graph = ? AND {near} = ?");
+                let ends = format!(
+                    "UNION ALL SELECT {far} FROM memory_edges WHERE workspace = ? AND graph = ? AND {near} = ?"
+                );
                 sql!(ends, self.workspace, graph, id)
             };
-            // Found by id first. Asked in one step, SQLite walks the whole graph in the page's order.
+            // With a plain UNION, or in one step, SQLite may walk the whole graph to get its rows in order.
             let around = "SELECT position, body FROM memory_nodes WHERE position IN
                 (SELECT position FROM memory_nodes WHERE workspace = ? AND graph = ? AND id IN (SELECT ?";
             let around = sql!(around, self.workspace, graph, id);
