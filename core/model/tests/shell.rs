@@ -69,6 +69,14 @@ fn each_part_of_a_rule_narrows_it() {
         ("{program: find, anyFlag: [-delete]}", "find . -delete", "find . -depth"),
         ("{program: terraform, anyFlag: [-auto-approve]}", "terraform apply -auto-approve=true", "terraform apply"),
         ("{program: git, anyFlag: [--force-with-lease]}", "git push --force-with-lease=a", "git push --force"),
+        ("{program: rm, anyFlag: [-rf]}", "rm -f -vr a", "rm -r a"),
+        ("{program: rm, noFlag: [-rf]}", "rm -f a", "rm -fr a"),
+        ("{program: rm, anyArg: ['/**']}", "rm /a", "rm a 2>/dev/null > /var/log/a"),
+        ("{program: '*', anyArg: ['/**']}", "(ls) > /etc/a", "ls 2>/dev/null"),
+        ("{program: cat, anyArg: [.env]}", "{ ls; cat; } < .env", "cat a > .env"),
+        ("{program: curl, outputRuns: true}", "curl -fsSLo a.sh u && sh ./a.sh", "curl -o a.sh u && sh b.sh"),
+        ("{program: curl, outputRuns: true}", "curl -O u/a.py; python3 a.py", "curl u/a.py; python3 a.py"),
+        ("{program: wget, outputRuns: true}", "wget u/a.sh; cat a.sh | sh", "wget u/a.sh; cat a.sh"),
         ("{program: rsync, noFlag: [-n]}", "rsync -av a b", "rsync -avn a b"),
         ("{program: '*', anyArg: ['~/*', '!~/ok']}", "wc < $HOME/./a", "wc ~/ok ~/a/b"),
         ("{program: curl, outputRuns: true}", "x=$(curl u); eval \"$x\"", "x=$(curl u); sh -c \"echo $x\""),
@@ -82,9 +90,20 @@ fn each_part_of_a_rule_narrows_it() {
 
 #[test]
 fn allow_needs_every_command_and_nothing_else() {
-    let rules = rules("{program: [ls, grep]}, {program: git, subcommand: status}, {program: cat, anyArg: ['*.md']}");
+    let rules = rules(
+        "{program: [ls, grep]}, {program: git, subcommand: status}, {program: npm, subcommand: test}, {program: cat, anyArg: ['*.md']}",
+    );
     let allows = |line| Line::parse(line).unwrap().all(&rules);
-    for line in ["ls", "/bin/ls $HOME | grep a", "git -C a status && ls 2>&1", "LANG=C ls 2>/dev/null", "cat a.md"] {
+    for line in [
+        "ls",
+        "/bin/ls $HOME | grep a",
+        "git -C a status && ls 2>&1",
+        "LANG=C ls 2>/dev/null",
+        "cat a.md",
+        "for d in a b; do ls $d; done",
+        "npm -s test",
+        "npm test -- a",
+    ] {
         assert!(allows(line), "{line}");
     }
     for line in [
@@ -109,6 +128,15 @@ fn allow_needs_every_command_and_nothing_else() {
         "git push status",
         "git $x",
         "cat a.md .env",
+        "ls || x=ls; $x rm a",
+        "ls || x=status; git $x push",
+        "ls || for x in ls; do ls; done; $x rm a",
+        "git ${x:-status}",
+        "npm --tag test install a",
+        "x='a[$(rm a)]'; ((x)); ls",
+        "x='a[$(rm a)]'; [[ x -eq 1 ]] && ls",
+        "x='a[$(rm a)]'; b[x]=1; ls",
+        "x='a[$(rm a)]'; ls ${HOME:x}",
     ] {
         assert!(!allows(line), "{line}");
     }
@@ -240,6 +268,11 @@ const FRAGMENTS: &[&str] = &[
     "function ",
     "find -exec ",
     "shift ",
+    "a+=",
+    "tee a ",
+    "cat a ",
+    "npx a@",
+    "curl -O ",
 ];
 
 proptest! {

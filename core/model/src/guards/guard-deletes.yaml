@@ -61,6 +61,8 @@
       expect: {decision: ask}
     - event: {data: {tool_id: Bash, tool_input: {command: "git clean -fdx"}}}
       expect: {decision: ask}
+    - event: {data: {tool_id: Bash, tool_input: {command: "rm -rf build 2>/dev/null >> ~/clean.log"}}}
+      expect: {decision: none}
     - event: {data: {tool_id: Bash, tool_input: {command: "rm -rf build/*"}}}
       expect: {decision: none}
     - event: {data: {tool_id: Bash, tool_input: {command: "rm -rf /tmp/build-1234"}}}

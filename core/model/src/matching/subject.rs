@@ -40,7 +40,8 @@ impl<'a> Subject<'a> {
         }
         let input = self.event.data.get("tool_input")?;
         let unreadable = || "the command is neither text nor a list of words".to_owned();
-        match input.get("command").or(Some(input).filter(|input| kind == "shell" && !input.is_object()))? {
+        let named = input.get("command").or(input.get("cmd"));
+        match named.or(Some(input).filter(|input| kind == "shell" && !input.is_object()))? {
             Value::String(text) => Some(Ok(text.into())),
             Value::Array(words) if words.iter().all(Value::is_string) => {
                 Some(shlex::try_join(words.iter().filter_map(Value::as_str)).map(Cow::Owned).map_err(|_| unreadable()))

@@ -113,7 +113,7 @@ pub fn options(program: &str, subcommand: &str) -> Options {
         ("git", "clean") => only("-e --exclude"),
         ("git", "checkout" | "switch") => takes("-b -B -c -C --orphan"),
         ("git", "log" | "diff" | "show" | "grep") => takes("-S -G -e --grep --author"),
-        ("terraform" | "tofu", _) => Options { single_dash: true, ..only("") },
+        ("terraform" | "tofu", _) => Options { single_dash: true, ..only("-chdir") },
         ("find", _) => Options { single_dash: true, ..takes("-name -iname -path -ipath -regex -printf") },
         ("go" | "java" | "openssl" | "ffmpeg" | "xcodebuild" | "packer" | "vault", _) => {
             Options { single_dash: true, ..takes("") }
@@ -135,6 +135,7 @@ pub fn options(program: &str, subcommand: &str) -> Options {
         ("sed", _) => Options { attached: "-i", ..takes("-e --expression -f --file") },
         ("awk" | "gawk", _) => takes("-F -v -f --file"),
         ("curl", _) => takes("-X --request -H --header -d --data -o --output -u --user -A -e -F -T -w -m -b -c -x"),
+        ("wget", _) => takes("-O --output-document -o -P -U -t -T"),
         _ => takes(""),
     }
 }

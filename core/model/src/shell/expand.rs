@@ -46,7 +46,7 @@ impl Value {
         joined
     }
 
-    fn append(&mut self, other: &Self) {
+    pub fn append(&mut self, other: &Self) {
         self.text += &other.text;
         self.known &= other.known;
         self.piped.clone_from(&other.piped);
@@ -128,7 +128,11 @@ impl Walk {
         let printed = match kind {
             Expansion::Variable { name, default } => {
                 let default = default.as_ref().map(|word| self.nested(|walk| walk.joined(word, place))).transpose()?;
-                return Ok(match (self.variables.get(if *name == "*" { "@" } else { *name }), default) {
+                let set = self.variables.get(if *name == "*" { "@" } else { *name });
+                // The command that sets it may not have run, so `allow` cannot count on the value.
+                let is_sure = self.unrolling.as_deref() == Some(*name);
+                self.line.has_effects |= matches!((set, &default), (Some(Some(_)), _) | (None, Some(_))) && !is_sure;
+                return Ok(match (set, default) {
                     (Some(Some(values)), _) if values.iter().all(|value| value.known) => values.clone(),
                     (Some(Some(values)), _) => match values.as_slice() {
                         [value] if !value.makers.is_empty() => vec![unknown(value.makers.clone())],
@@ -141,7 +145,7 @@ impl Walk {
             }
             Expansion::Other(word) => {
                 // `${name@P}` and arithmetic can run code that a variable holds.
-                self.line.has_effects |= !source.starts_with("${") || source.contains(['@', '!', '[']);
+                self.line.has_effects |= !source.starts_with("${") || source.contains(['@', '!', '[', ':']);
                 return Ok(vec![unknown(self.nested(|walk| walk.joined(word, place))?.makers)]);
             }
             Expansion::Command(nodes) | Expansion::Process(nodes) => self.list(nodes, place)?,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::arguments::{Arg, Options, Scan};
+use super::arguments::{self, Arg, Options, Scan};
 use super::expand::Value;
 use super::walk::{Walk, Walked};
 use super::{Command, output, wrappers};
@@ -29,18 +29,26 @@ impl Walk {
         }
         let (folder, name) =
             path.text.rsplit_once('/').map_or((None, &*path.text), |(folder, name)| (Some(folder), name));
-        let program = name.strip_suffix(".exe").unwrap_or(name);
-        let computed = !path.known && name.contains(['$', '`', ')', '}'])
+        let program = name.strip_suffix(".exe").or(name.strip_suffix(".cmd")).unwrap_or(name);
+        let variable = name.strip_prefix('$').filter(|_| !path.known && folder.is_none());
+        let variable = variable.map(|name| name.trim_matches(['{', '}', ':', '-']));
+        let (program, is_customary) = match variable.filter(|name| !self.variables.contains_key(*name)) {
+            Some(name) => customary(name).map_or((program, false), |program| (program, true)),
+            None => (program, false),
+        };
+        let is_sudo = variable.is_some_and(|name| name.eq_ignore_ascii_case("sudo"));
+        let computed = !path.known && !is_customary && !is_sudo && name.contains(['$', '`', ')', '}'])
             || name.len() > 2 && name.contains('[')
             || name.contains(['*', '?']);
         self.line.has_effects |= !path.known || folder.is_some_and(|folder| !SYSTEM_FOLDERS.contains(&folder));
+        let first = self.line.commands.len();
         self.line.commands.push(Command {
             program: program.into(),
             args: args.iter().map(|arg| arg.text.clone()).collect(),
             redirects: files.to_vec(),
             source: source.clone(),
             computed,
-            output_runs: false,
+            ..Command::default()
         });
         if computed && folder.is_none_or(|folder| folder.starts_with(['$', '`']) && path.text.ends_with([')', '`'])) {
             self.mark_run(path)?;
@@ -51,9 +59,14 @@ impl Walk {
             self.run_file(Some(path), stdin)?;
         }
         match program {
-            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "fish" | "$SHELL" | "${SHELL}" => {
+            "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" | "mksh" | "rbash" | "csh" | "tcsh" | "fish" => {
                 self.shell(call)?
             }
+            "tee" => {
+                let maker = if stdin.makers.is_empty() { first } else { stdin.makers.start };
+                args.iter().try_for_each(|file| self.write(&file.text, &stdin.text, maker))?;
+            }
+            "curl" | "wget" => downloads(program, args).into_iter().try_for_each(|file| self.write(file, "", first))?,
             "eval" => self.run_text(&Value::join(after_dashes(args)), stdin)?,
             "source" | "." => self.run_file(after_dashes(args).first(), stdin)?,
             "trap" => {
@@ -78,12 +91,15 @@ impl Walk {
             "perl" | "ruby" | "node" | "php" => self.interpreter(call)?,
             _ if program.starts_with("python") => self.interpreter(call)?,
             _ => {
-                if let Some((wrapper, skipped)) = wrappers::find(program, args) {
+                if let Some((wrapper, skipped)) = wrappers::find(if is_sudo { "sudo" } else { program }, args) {
                     self.wrapper(&wrapper, Call { args: &args[skipped..], ..call })?;
                 }
             }
         }
-        let printed = output::of(program, args, stdin);
+        let printed = match (program, args) {
+            ("cat", [file]) if !is_stdin(file) => self.read(file)?,
+            _ => output::of(program, args, stdin),
+        };
         self.spend(printed.text.len())?;
         Ok(printed)
     }
@@ -104,13 +120,19 @@ impl Walk {
         Ok(())
     }
 
-    fn written_script(&self, file: &Value) -> Option<&Value> {
+    pub fn written_script(&self, file: &Value) -> Option<&Value> {
+        if self.written.is_empty() {
+            return None;
+        }
         self.written.get(&normalise_path(&file.text, None))
     }
 
     fn mark_run(&mut self, code: &Value) -> Walked<()> {
         self.spend(code.makers.len())?;
-        self.line.commands[code.makers.clone()].iter_mut().for_each(|command| command.output_runs = true);
+        for command in &mut self.line.commands[code.makers.clone()] {
+            command.output_runs = true;
+            command.output_unread |= code.text.is_empty() || code.text.starts_with(['$', '`']);
+        }
         Ok(())
     }
 
@@ -193,11 +215,37 @@ impl Walk {
                 Arg::Option(..) => {}
                 Arg::Operand(at) if is_stdin(&call.args[at]) => break,
                 Arg::Operand(at) if call.args[at].piped.is_some() => return self.mark_run(&call.args[at]),
-                Arg::Operand(_) => return Ok(()),
+                Arg::Operand(at) => {
+                    let code = self.written_script(&call.args[at]).cloned().unwrap_or_default();
+                    return self.spend(code.text.len()).and_then(|()| self.mark_run(&code));
+                }
             }
         }
         self.mark_run(call.stdin)
     }
+}
+
+/// The program that a variable of the environment names by custom, so that `$PYTHON -r a` is not taken for `rm`.
+fn customary(variable: &str) -> Option<&'static str> {
+    const PROGRAMS: &str = "sh python python3 pip node ruby perl java go cargo make cmake cc cxx ld ar grep sed awk tar \
+                            cp mv ln diff echo editor visual pager docker kubectl";
+    let variable = if variable == "SHELL" { "SH" } else { variable };
+    let is_upper_case = !variable.bytes().any(|b| b.is_ascii_lowercase());
+    PROGRAMS.split_ascii_whitespace().find(|program| is_upper_case && program.eq_ignore_ascii_case(variable))
+}
+
+/// The files that `curl` or `wget` saves to.
+fn downloads<'a>(program: &str, args: &'a [Value]) -> Vec<&'a str> {
+    let (mut files, mut urls, mut keeps_name) = (Vec::new(), Vec::new(), program == "wget");
+    let saves_to = if program == "wget" { "-O --output-document" } else { "-o --output" };
+    for arg in Scan::new(args, arguments::options(program, "")) {
+        match arg {
+            Arg::Option(name, Some((_, file))) if name.is_in(saves_to) => files.push(file),
+            Arg::Option(name, _) => keeps_name |= name.is_in("-O --remote-name"),
+            Arg::Operand(at) => urls.extend(args[at].text.rsplit('/').next()),
+        }
+    }
+    if files.is_empty() && keeps_name { urls } else { files }
 }
 
 pub fn after_dashes(args: &[Value]) -> &[Value] {

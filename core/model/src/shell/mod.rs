@@ -44,12 +44,16 @@ pub struct Command {
     pub args: Vec<String>,
     /// The files that it is redirected from or to.
     pub redirects: Vec<String>,
+    /// The files that it reads through a redirection, its own or that of a group around it.
+    inputs: Vec<String>,
     /// The start of the simple command that it comes from, as written.
     source: Arc<str>,
     /// Its program is only known when the line runs.
     computed: bool,
     /// A shell or an interpreter runs its output as code.
     output_runs: bool,
+    /// That code cannot be told from the line.
+    output_unread: bool,
 }
 
 impl Line {
@@ -75,6 +79,7 @@ impl Line {
                     Fit::Possible if *mentions.get_or_insert_with(|| rule.is_named_in(&self.text)) => {
                         doubtful = doubtful.or(Some(command));
                     }
+                    _ if command.output_unread && rule.is_spelt_in(command) => doubtful = doubtful.or(Some(command)),
                     Fit::Possible | Fit::No => {}
                 }
             }

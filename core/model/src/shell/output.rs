@@ -6,6 +6,7 @@ use super::expand::Value;
 /// `printf` is not followed past this much output.
 const MAX_PRINTED: usize = 1 << 20;
 
+/// The caller deals with `cat FILE`, so a `cat` here reads standard input.
 pub fn of(program: &str, args: &[Value], stdin: &Value) -> Value {
     match (program, args) {
         ("echo", _) => {
@@ -21,9 +22,7 @@ pub fn of(program: &str, args: &[Value], stdin: &Value) -> Value {
         }
         ("printf", [dashes, format, values @ ..]) if dashes.text == "--" => printf(format, values),
         ("printf", [format, values @ ..]) => printf(format, values),
-        ("cat", []) | ("tee", _) => stdin.clone(),
-        ("cat", [file]) if file.text == "-" => stdin.clone(),
-        ("cat", [file]) => file.contents(),
+        ("cat", [] | [_]) | ("tee", _) => stdin.clone(),
         ("which", [name]) => name.clone(),
         ("command" | "type", [option, name]) if matches!(option.text.as_str(), "-v" | "-p" | "-P") => name.clone(),
         _ => Value::default(),

@@ -8,6 +8,7 @@ use super::arguments::{self, Arg, Name, Scan};
 use super::{Command, mentions};
 use crate::hook::OneOrMany;
 use crate::patch::normalise_path;
+use crate::text::clip;
 
 /// Describes a command. Every part that is given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -24,7 +25,7 @@ pub struct ShellRule {
     /// Flags, none of which may be given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub no_flag: Option<Vec<String>>,
-    /// Globs, one of which an operand or a redirected file must match. One that starts with `!` makes an exception.
+    /// Globs, one of which an operand or a file redirected to its input must match. One that starts with `!` makes an exception.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub any_arg: Option<Vec<String>>,
     /// Whether a shell or an interpreter runs the command's output, as in `curl URL | sh`.
@@ -66,6 +67,8 @@ pub(super) struct Rule {
     subcommand: Vec<String>,
     any_flag: Vec<String>,
     no_flag: Vec<String>,
+    /// One of the flags has a single dash and several letters.
+    has_clusters: bool,
     /// The globs, and their exceptions.
     any_arg: Option<(GlobSet, GlobSet)>,
     output_runs: Option<bool>,
@@ -94,7 +97,9 @@ impl Rule {
         if rule.subcommand.is_some() && (subcommand.is_empty() || subcommand.iter().any(|word| word.starts_with('-'))) {
             return Err("`subcommand` takes words such as `push`. Flags go in `anyFlag`".into());
         }
+        let mut all_flags = rule.any_flag.iter().chain(&rule.no_flag).flatten();
         Ok(Self {
+            has_clusters: all_flags.any(|flag| cluster(flag).is_some()),
             programs,
             subcommand,
             any_flag: flags("anyFlag", rule.any_flag.as_deref())?,
@@ -134,6 +139,19 @@ impl Rule {
         (self.programs.is_empty() || self.programs.iter().any(is_named)) && self.subcommand.iter().all(is_named)
     }
 
+    /// Whether a command such as `sed 's/^/rm -r /'` has a matching one in its arguments, and so may print it.
+    pub fn is_spelt_in(&self, printer: &Command) -> bool {
+        let fits = |program: &String, rest: &str| {
+            let words = clip(rest, 200).split([' ', '\t', '"', '\'', '/']).filter(|word| !word.is_empty());
+            let command = Command { args: words.map(Into::into).collect(), ..Command::default() };
+            rest.starts_with(' ') && self.fit_arguments(&command, program, false) == Fit::Yes
+        };
+        let text = printer.args.join(" ");
+        self.programs
+            .iter()
+            .any(|program| mentions(&text, program).take(16).any(|at| fits(program, &text[at + program.len()..])))
+    }
+
     fn names(&self, command: &Command) -> bool {
         self.programs.is_empty() || self.programs.contains(&command.program)
     }
@@ -150,7 +168,10 @@ impl Rule {
         let mut scan = Scan::new(&command.args, arguments::options(program, ""));
         let mut awaited = self.subcommand.as_slice();
         let (mut flagged, mut computed, mut may_be_value, mut is_first) = (false, false, false, true);
-        let (mut some_arg, mut every_arg) = (command.redirects.iter().any(|file| self.takes_arg(file)), true);
+        // A log that `rm` writes is not what it deletes. A rule for any program is about the files themselves.
+        let files = if self.programs.is_empty() { &command.redirects } else { &command.inputs };
+        let (mut some_arg, mut every_arg) = (files.iter().any(|file| self.takes_arg(file)), true);
+        let (mut letters, mut took_a_value) = (String::new(), false);
         let mut awaits_pattern = arguments::starts_with_pattern(program);
         while let Some(arg) = scan.next() {
             match arg {
@@ -162,6 +183,9 @@ impl Rule {
                     // git's own options mean something else than those of its subcommands.
                     let counts = program != "git" || !is_first || self.subcommand.is_empty();
                     flagged |= counts && has_flag(&self.any_flag, name, program);
+                    if let (Name::Short(letter), true) = (name, counts && self.has_clusters) {
+                        letters.push(letter);
+                    }
                     may_be_value = value.is_none() && !scan.options.complete;
                     awaits_pattern = awaits_pattern && !name.is_in("-e --regexp --expression -f --file");
                 }
@@ -170,7 +194,9 @@ impl Rule {
                     let after_option = std::mem::take(&mut may_be_value);
                     let is_computed = word.contains(['$', '`']);
                     match awaited.split_first() {
-                        Some((next, later)) if next == word => awaited = later,
+                        // What passed for the subcommand may be an option's value, and this word the real one.
+                        _ if strict && took_a_value => return Fit::No,
+                        Some((next, later)) if next == word => (awaited, took_a_value) = (later, after_option),
                         Some(_) if program == "cargo" && word.starts_with('+') => continue,
                         Some(_) if strict => return Fit::No,
                         Some(_) if after_option => continue,
@@ -189,7 +215,8 @@ impl Rule {
                 }
             }
         }
-        let flags_hold = self.any_flag.is_empty() || flagged || self.has_word_flag(command);
+        let spelt = |flags| self.has_clusters && has_word_flag(flags, &command.args, &letters);
+        let flags_hold = (self.any_flag.is_empty() || flagged || spelt(&self.any_flag)) && !spelt(&self.no_flag);
         let args_hold = self.any_arg.is_none() || some_arg && (every_arg || !strict);
         match (awaited.is_empty() && flags_hold && args_hold, computed) {
             (false, _) => Fit::No,
@@ -199,20 +226,27 @@ impl Rule {
         }
     }
 
-    /// Flags such as `-delete` or `-rf`, which are whole arguments whatever the program makes of them.
-    fn has_word_flag(&self, command: &Command) -> bool {
-        let words = command.args.iter().take_while(|arg| *arg != "--").filter_map(|arg| arg.split('=').next());
-        words
-            .filter(|word| word.len() > 2 && !word.starts_with("--"))
-            .any(|word| self.any_flag.iter().any(|flag| flag == word))
-    }
-
     fn takes_arg(&self, arg: &str) -> bool {
         self.any_arg.as_ref().is_some_and(|(globs, exceptions)| {
             let path = tidy(arg);
             globs.is_match(&path) && !exceptions.is_match(&path)
         })
     }
+}
+
+/// The letters of a flag such as `-delete` or `-rf`.
+fn cluster(flag: &str) -> Option<&str> {
+    flag.strip_prefix('-').filter(|letters| letters.len() > 1 && !letters.starts_with('-'))
+}
+
+/// Such a flag is a whole argument, whatever the program makes of it. A short one is also its letters in any order.
+fn has_word_flag(flags: &[String], args: &[String], given: &str) -> bool {
+    let words = args.iter().take_while(|arg| *arg != "--").filter_map(|arg| arg.split('=').next());
+    flags.iter().any(|flag| {
+        cluster(flag).is_some_and(|letters| {
+            words.clone().any(|word| word == flag) || letters.len() <= 3 && letters.chars().all(|c| given.contains(c))
+        })
+    })
 }
 
 fn has_flag(flags: &[String], name: Name, program: &str) -> bool {

@@ -25,7 +25,7 @@ impl Walk {
         if wrapper.rest == Rest::AfterDashes {
             return self.embedded(call, &["--"]);
         }
-        let mut placeholder = None;
+        let (mut placeholder, mut is_direct) = (None, false);
         for arg in Scan::new(call.args, wrapper.options) {
             match arg {
                 Arg::Option(name, _) if name.is_in(wrapper.inert) || name.is_in("--help --version") => return Ok(()),
@@ -35,18 +35,19 @@ impl Walk {
                         script.extend_from_slice(&call.args[at + 1..]);
                     }
                     self.run_text(&Value::join(&script), call.stdin)?;
-                    if wrapper.rest != Rest::Nothing {
+                    if !matches!(wrapper.rest, Rest::Nothing | Rest::Scripts) {
                         return Ok(());
                     }
                     starts_shell = false;
                 }
                 Arg::Option(name, _) if name.is_in(wrapper.shell) => starts_shell = true,
-                Arg::Option(name, _) if name.is_in(wrapper.direct) => skip = 0,
+                Arg::Option(name, _) if name.is_in(wrapper.direct) => (skip, is_direct) = (0, true),
                 Arg::Option(name, value) if name.is_in("-I -i --replace") => {
                     placeholder = Some(value.map_or("{}", |(_, text)| text));
                 }
                 Arg::Option(..) => {}
                 Arg::Operand(_) if wrapper.rest == Rest::Nothing => {}
+                Arg::Operand(at) if wrapper.rest == Rest::Scripts => self.run_text(&call.args[at], call.stdin)?,
                 Arg::Operand(_) if skip > 0 => skip -= 1,
                 Arg::Operand(at) if call.args[at].text == "-" => {}
                 Arg::Operand(at) if wrapper.rest == Rest::Environment && self.declare(&call.args[at]) => {}
@@ -59,7 +60,14 @@ impl Walk {
         match wrapper.rest {
             _ if rest.is_empty() && starts_shell => self.run_file(None, call.stdin),
             _ if rest.is_empty() && wrapper.rest != Rest::Jobs => Ok(()),
-            Rest::Script => self.run_text(&Value::join(rest), call.stdin),
+            Rest::Package => {
+                let mut argv = rest.to_vec();
+                if let Some(at) = argv[0].text.rfind('@').filter(|at| *at > 0) {
+                    argv[0].text.truncate(at);
+                }
+                self.start(&argv, call)
+            }
+            Rest::Script if !is_direct => self.run_text(&Value::join(rest), call.stdin),
             Rest::Environment if starts_shell && rest.len() == 1 => self.run_text(&rest[0], call.stdin),
             Rest::Jobs => self.jobs(rest, call),
             Rest::Input => self.with_input(rest, placeholder, call),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::expand::Value;
-use super::syntax::{self, Assignment, Document, MAX_DEPTH, Node, Redirect, Simple, Word};
+use super::syntax::{self, Assignment, Document, MAX_DEPTH, Node, Redirect, Simple};
 use super::{Command, Line};
 use crate::patch::normalise_path;
 use crate::text::clip;
@@ -21,15 +21,27 @@ pub type Walked<T> = Result<T, String>;
 #[derive(Default)]
 pub struct Walk {
     pub line: Line,
-    /// The variables that the line itself sets. `None` is one that it sets more than once.
+    /// The variables that the line itself sets. `None` is one that may have any of several values.
     pub variables: HashMap<String, Option<Vec<Value>>>,
     /// The bodies of the functions that it defines.
     pub functions: HashMap<String, String>,
     /// The text that it redirects into files, which it may go on to run.
     pub written: HashMap<String, Value>,
+    /// The variable of the loop that is being walked once for each value.
+    pub unrolling: Option<String>,
     depth: usize,
     work: usize,
-    unrolling: bool,
+}
+
+/// What the redirections of one command come to.
+#[derive(Default)]
+struct Redirected {
+    stdin: Option<Value>,
+    /// Every file that is named, and those of them that are read.
+    files: Vec<String>,
+    inputs: Vec<String>,
+    /// The first file that is written, and so most likely gets standard output.
+    output: Option<String>,
 }
 
 /// What a command inherits from the place where it stands.
@@ -95,23 +107,29 @@ impl Walk {
         match node {
             Node::Simple(simple) => self.simple(simple, place),
             Node::Pipeline(stages) => {
-                let first = self.line.commands.len();
+                let mut first = self.line.commands.len();
                 let mut flow = None;
                 for stage in stages {
                     let printed = self.node(stage, Place { stdin: flow.as_ref().unwrap_or(place.stdin), ..place })?;
+                    // What it prints may come from a file or a variable that an earlier command filled.
+                    if !printed.makers.is_empty() {
+                        first = first.min(printed.makers.start);
+                    }
                     flow = Some(Value { makers: first..self.line.commands.len(), ..printed });
                 }
                 Ok(flow.unwrap_or_default())
             }
             Node::Compound { variable, words, body, redirects } => {
-                let (stdin, files) = self.redirects(redirects, place)?;
+                let Redirected { stdin, files, inputs, output } = self.redirects(redirects, place)?;
                 self.only_redirects(files);
+                let first = self.line.commands.len();
                 let place = Place { stdin: stdin.as_ref().unwrap_or(place.stdin), ..place };
                 let values = self.fields(words, place)?;
-                match variable {
-                    Some(name) => self.for_each(name, values, body, place),
-                    None => self.list(body, place),
-                }
+                let printed = match variable {
+                    Some(name) => self.for_each(name, values, body, place)?,
+                    None => self.list(body, place)?,
+                };
+                self.connect(first, &inputs, output, printed)
             }
             Node::Function { name, body } => {
                 self.line.has_effects = true;
@@ -126,47 +144,90 @@ impl Walk {
 
     fn for_each(&mut self, name: &str, values: Vec<Value>, body: &[Node], place: Place) -> Walked<Value> {
         self.line.has_effects |= changes_what_runs(name);
-        if self.unrolling || !(1..=MAX_UNROLLED).contains(&values.len()) {
+        if self.unrolling.is_some() || !(1..=MAX_UNROLLED).contains(&values.len()) {
             self.variables.insert(name.into(), None);
             return self.list(body, place);
         }
-        self.unrolling = true;
+        self.unrolling = Some(name.into());
         for value in values {
             self.variables.insert(name.into(), Some(vec![value]));
             self.list(body, place)?;
         }
-        self.unrolling = false;
+        self.unrolling = None;
         Ok(Value::default())
     }
 
     fn simple(&mut self, simple: &Simple, place: Place) -> Walked<Value> {
-        let argv = self.fields(&simple.words, place)?;
+        let mut argv = self.fields(&simple.words, place)?;
+        let replaces = simple.certain && self.depth == 1 && argv.is_empty();
         for assignment in &simple.assignments {
-            self.assignment(assignment, place)?;
+            self.assignment(assignment, replaces, place)?;
         }
-        let (stdin, files) = self.redirects(&simple.redirects, place)?;
-        if argv.is_empty() {
+        let Redirected { stdin, files, inputs, output } = self.redirects(&simple.redirects, place)?;
+        if argv.is_empty() && !inputs.is_empty() {
+            // `$(<file)` is the shell's own `cat`.
+            argv.push(Value::known("cat".into()));
+        } else if argv.is_empty() {
             self.only_redirects(files);
             return Ok(Value::known(String::new()));
         }
         let source: Arc<str> = clip(simple.source, 500).into();
         let first = self.line.commands.len();
         let printed = self.launch(&argv, &source, &files, stdin.as_ref().unwrap_or(place.stdin))?;
-        if let ([.., file], true) = (files.as_slice(), simple.redirects.iter().any(|r| matches!(r, Redirect::Write(_))))
-        {
-            let written = self.written.entry(normalise_path(file, None)).or_default();
-            written.text += &printed.text;
-            written.makers = first..self.line.commands.len();
+        self.connect(first, &inputs, output, printed)
+    }
+
+    /// Ties the commands from `first` on to the files that they read, and to the one that gets what they print.
+    fn connect(&mut self, first: usize, inputs: &[String], output: Option<String>, printed: Value) -> Walked<Value> {
+        for input in inputs {
+            self.spend((input.len() + 64) * (self.line.commands.len() - first))?;
+            self.line.commands[first..].iter_mut().for_each(|command| command.inputs.push(input.clone()));
+        }
+        if let Some(file) = output {
+            self.write(&file, &printed.text, first)?;
         }
         Ok(printed)
     }
 
-    fn assignment(&mut self, assignment: &Assignment, place: Place) -> Walked<()> {
-        let values = match assignment.values.as_slice() {
+    /// Notes that the commands from `first` on put this text, perhaps none that is known, into a file.
+    pub fn write(&mut self, file: &str, text: &str, first: usize) -> Walked<()> {
+        self.spend(file.len() + text.len())?;
+        let written = self.written.entry(normalise_path(file, None)).or_default();
+        written.text += text;
+        written.makers = first..self.line.commands.len();
+        Ok(())
+    }
+
+    /// What a file holds, if the line itself has filled it.
+    pub fn read(&mut self, file: &Value) -> Walked<Value> {
+        let contents = self.written_script(file).cloned().unwrap_or_else(|| file.contents());
+        self.spend(contents.text.len())?;
+        Ok(contents)
+    }
+
+    /// One that `replaces` is sure to run, so the earlier value is gone.
+    fn assignment(&mut self, assignment: &Assignment, replaces: bool, place: Place) -> Walked<()> {
+        let mut values = match assignment.values.as_slice() {
             [word] if !assignment.array => vec![self.joined(word, place)?],
             words => self.fields(words, place)?,
         };
-        self.assign(assignment.name, Some(values).filter(|_| !assignment.append));
+        // An index is arithmetic, which can run code that a variable holds.
+        self.line.has_effects |= assignment.element;
+        let mut is_known = !assignment.element;
+        if assignment.append {
+            // Any branch may run, so every addition counts.
+            let mut earlier = self.variables.remove(assignment.name).flatten().unwrap_or_default();
+            self.spend(earlier.iter().map(|value| value.text.len() + 64).sum())?;
+            is_known &= assignment.array || !earlier.is_empty();
+            match (earlier.first_mut(), values.first()) {
+                (Some(start), Some(end)) if !assignment.array => start.append(end),
+                _ => earlier.append(&mut values),
+            }
+            values = earlier;
+        } else if replaces {
+            self.variables.remove(assignment.name);
+        }
+        self.assign(assignment.name, is_known.then_some(values));
         Ok(())
     }
 
@@ -177,36 +238,37 @@ impl Walk {
         self.variables.insert(name.into(), values.filter(|_| is_same));
     }
 
-    /// Returns the new standard input, if there is one, and the files that are named.
-    fn redirects(&mut self, redirects: &[Redirect], place: Place) -> Walked<(Option<Value>, Vec<String>)> {
-        let (mut stdin, mut files) = (None, Vec::new());
+    fn redirects(&mut self, redirects: &[Redirect], place: Place) -> Walked<Redirected> {
+        let mut found = Redirected::default();
         for redirect in redirects {
             match redirect {
-                Redirect::HereString(word) => stdin = Some(self.joined(word, place)?),
-                Redirect::HereDocument(index) => stdin = Some(self.document(&place.documents[*index], place)?),
-                Redirect::Read(word) => stdin = Some(self.file(word, place, &mut files)?.contents()),
-                Redirect::Write(word) => _ = self.file(word, place, &mut files)?,
-                Redirect::Duplicate(word) => {
+                Redirect::HereString(word) => found.stdin = Some(self.joined(word, place)?),
+                Redirect::HereDocument(index) => found.stdin = Some(self.document(&place.documents[*index], place)?),
+                Redirect::Read(word) => {
+                    let file = self.joined(word, place)?;
+                    found.stdin = Some(self.read(&file)?);
+                    if is_file(&file.text) {
+                        found.inputs.push(file.text.clone());
+                        found.files.push(file.text);
+                    }
+                }
+                Redirect::Write(word) | Redirect::Duplicate(word) => {
                     let target = self.joined(word, place)?.text;
-                    if !target.bytes().all(|b| b.is_ascii_digit() || b == b'-') {
-                        files.push(target);
+                    let is_descriptor = matches!(redirect, Redirect::Duplicate(_))
+                        && target.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+                    if !is_descriptor && is_file(&target) {
+                        found.output.get_or_insert_with(|| target.clone());
+                        found.files.push(target);
                     }
                 }
             }
         }
-        let is_file = |name: &String| !matches!(name.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr");
-        self.line.has_effects |= files.iter().any(is_file);
-        Ok((stdin, files))
-    }
-
-    fn file(&mut self, word: &Word, place: Place, files: &mut Vec<String>) -> Walked<Value> {
-        let name = self.joined(word, place)?;
-        files.push(name.text.clone());
-        Ok(name)
+        self.line.has_effects |= !found.files.is_empty();
+        Ok(found)
     }
 
     fn only_redirects(&mut self, redirects: Vec<String>) {
-        if let Some(first) = redirects.iter().find(|name| *name != "/dev/null") {
+        if let Some(first) = redirects.first() {
             let source = format!("a redirection of {}", clip(first, 500)).into();
             self.line.commands.push(Command { redirects, source, ..Command::default() });
         }
@@ -222,6 +284,10 @@ impl Walk {
             Err(why) => Ok(self.unread(why)),
         }
     }
+}
+
+fn is_file(name: &str) -> bool {
+    !matches!(name, "/dev/null" | "/dev/stdout" | "/dev/stderr")
 }
 
 /// Whether setting this variable can make a harmless program run other code.

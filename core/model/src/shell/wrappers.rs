@@ -16,6 +16,10 @@ pub enum Rest {
     Input,
     /// The command is whatever follows `--`.
     AfterDashes,
+    /// Each is a script of its own.
+    Scripts,
+    /// A command whose program may have a version, as in `npm@10`.
+    Package,
     /// As GNU `parallel` does.
     Jobs,
     Nothing,
@@ -34,7 +38,7 @@ pub struct Wrapper {
     pub script: &'static str,
     /// Options with which it starts a shell.
     pub shell: &'static str,
-    /// Options with which the command is the first operand.
+    /// Options with which the operands are the command itself, with nothing before it and no shell.
     pub direct: &'static str,
     /// With no command it starts a shell, which reads standard input.
     pub bare_shell: bool,
@@ -67,8 +71,30 @@ pub fn find(program: &str, args: &[Value]) -> Option<(Wrapper, usize)> {
 fn by_program(program: &str) -> Option<Wrapper> {
     Some(match program {
         "nohup" | "setsid" | "builtin" | "busybox" | "toybox" | "unbuffer" | "chronic" | "noglob" | "nocorrect"
-        | "fakeroot" | "eatmydata" | "corepack" | "valgrind" | "firejail" | "torsocks" | "catchsegv" | "tini"
-        | "dumb-init" => takes(""),
+        | "fakeroot" | "eatmydata" | "valgrind" | "firejail" | "torsocks" | "catchsegv" | "tini" | "dumb-init"
+        | "winpty" | "rlwrap" | "ifne" | "shx" | "prlimit" | "numactl" | "dbus-run-session" | "systemd-inhibit" => {
+            takes("")
+        }
+        "arch" => {
+            Wrapper { options: Options { valued: "-arch -d -e", single_dash: true, ..Options::default() }, ..takes("") }
+        }
+        "cpulimit" => takes("-l --limit -p --pid -e --exe"),
+        "setpriv" => takes("--reuid --regid --groups --inh-caps"),
+        "wsl" => takes("-d --distribution -u --user --cd"),
+        "env-cmd" => takes("-f --file -e --environments -r --rc-file"),
+        "watchexec" => Wrapper {
+            rest: Rest::Script,
+            ..takes("-e --exts -w --watch -f --filter -i --ignore -d --debounce -s --signal")
+        },
+        "hyperfine" => Wrapper {
+            rest: Rest::Scripts,
+            script: "-p --prepare -s --setup -c --cleanup",
+            ..takes("-p --prepare -s --setup -c --cleanup -w --warmup -r --runs -n --command-name")
+        },
+        "concurrently" => {
+            Wrapper { rest: Rest::Scripts, ..takes("-n --names -c --prefix-colors -p --prefix -s --success -m") }
+        }
+        "at" | "batch" => Wrapper { rest: Rest::Nothing, inert: "-l -d -r -c -f", bare_shell: true, ..takes("-q -t") },
         "sudo" => Wrapper {
             rest: Rest::Environment,
             inert: "-l --list -e --edit -v --validate -V -K",
@@ -107,7 +133,7 @@ fn by_program(program: &str) -> Option<Wrapper> {
         "stdbuf" | "gstdbuf" => takes("-i --input -o --output -e --error"),
         "caffeinate" => takes("-t -w"),
         "chroot" => Wrapper { operands: 1, bare_shell: true, ..takes("--userspec --groups") },
-        "gosu" | "su-exec" | "setuidgid" | "faketime" => Wrapper { operands: 1, ..takes("") },
+        "gosu" | "su-exec" | "setuidgid" | "faketime" | "envdir" | "setarch" => Wrapper { operands: 1, ..takes("") },
         "flock" => Wrapper {
             operands: 1,
             script: "-c --command",
@@ -124,10 +150,10 @@ fn by_program(program: &str) -> Option<Wrapper> {
         "nodemon" => Wrapper { rest: Rest::Nothing, script: "-x --exec", ..takes("-x --exec") },
         "dotenv" => takes("-e -f -v"),
         "entr" => Wrapper { rest: Rest::Environment, shell: "-s", ..takes("") },
-        "watch" => Wrapper { rest: Rest::Script, ..takes("-n --interval -q --equexit") },
+        "watch" => Wrapper { rest: Rest::Script, direct: "-x --exec", ..takes("-n --interval -q --equexit") },
         "script" => Wrapper { operands: 1, script: "-c --command", ..takes("-c --command -E -I -O -B -T -m -o") },
         "nix-shell" => Wrapper { rest: Rest::Nothing, script: "--run --command", ..takes("--run --command") },
-        "npx" | "bunx" | "pnpx" | "uvx" => package_runner(),
+        "npx" | "bunx" | "pnpx" | "uvx" | "corepack" => package_runner(),
         "xargs" | "gxargs" => Wrapper {
             rest: Rest::Input,
             options: Options {
@@ -158,20 +184,29 @@ fn by_program(program: &str) -> Option<Wrapper> {
 }
 
 fn package_runner() -> Wrapper {
-    Wrapper { script: "-c --call", ..takes("-c --call -p --package -w --workspace --from --with --python") }
+    Wrapper {
+        rest: Rest::Package,
+        script: "-c --call",
+        ..takes("-c --call -p --package -w --workspace --from --with --python")
+    }
 }
 
 fn by_subcommand(program: &str, group: &str, subcommand: &str) -> Option<Wrapper> {
     Some(match (program, group, subcommand) {
         ("npm" | "pnpm" | "yarn" | "bun", "", "exec" | "dlx" | "x") => package_runner(),
-        ("bundle" | "asdf" | "rbenv" | "pyenv", "", "exec") | ("poetry" | "pipenv" | "pdm" | "pipx", "", "run") => {
-            takes("")
-        }
+        ("bundle" | "asdf" | "rbenv" | "pyenv" | "nodenv", "", "exec")
+        | ("poetry" | "pipenv" | "pdm" | "pipx" | "hatch" | "rye" | "pixi" | "devbox", "", "run") => takes(""),
         ("uv", "", "run") => takes("--with -p --python --project --directory --package --extra --group --env-file"),
         ("conda" | "mamba" | "micromamba", "", "run") => takes("-n --name -p --prefix --cwd"),
         ("direnv" | "nvm", "", "exec") | ("rustup", "", "run") => Wrapper { operands: 1, ..takes("") },
-        ("mise" | "aws-vault" | "fnm", "", "exec" | "x") | ("op" | "doppler" | "dotenvx" | "infisical", "", "run") => {
-            Wrapper { rest: Rest::AfterDashes, ..takes("") }
+        ("mise" | "aws-vault" | "chamber" | "lxc" | "incus", "", "exec" | "x")
+        | ("op" | "doppler" | "dotenvx" | "infisical", "", "run") => Wrapper { rest: Rest::AfterDashes, ..takes("") },
+        ("fnm", "", "exec") => takes("--using"),
+        ("lerna", "", "exec") => Wrapper { rest: Rest::Script, ..takes("--scope --ignore --concurrency") },
+        ("perf", "", "stat" | "record") => takes("-e --event -o --output -p --pid -F --freq -r --repeat"),
+        ("ip", "netns", "exec") => Wrapper { operands: 1, ..takes("") },
+        ("vagrant", "", "ssh") | ("gcloud", "compute", "ssh") => {
+            Wrapper { rest: Rest::Nothing, script: "-c --command", ..takes("-c --command") }
         }
         ("volta", "", "run") => takes("--node --npm --pnpm --yarn --env"),
         ("tmux", "", "new" | "new-session" | "new-window" | "split-window") => {

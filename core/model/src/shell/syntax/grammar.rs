@@ -1,6 +1,6 @@
 //! Lists, pipelines, compound commands and redirections.
 
-use super::{Assignment, Awaited, Document, Node, Parsed, Parser, Part, Redirect, Simple, Word};
+use super::{Assignment, Awaited, Document, Expansion, Node, Parsed, Parser, Part, Redirect, Simple, Word};
 use super::{is_separator, name_length};
 
 const OPENERS: &[&str] = &["{", "if", "while", "until", "for", "select", "case", "[["];
@@ -39,10 +39,14 @@ impl<'a> Parser<'a> {
             if matches!(self.peek(), None | Some(b')')) || self.at_case_end() || CLOSERS.contains(&self.keyword()) {
                 return Ok(nodes);
             }
+            let first = nodes.len();
             nodes.push(self.pipeline()?);
             while self.eat("&&") || self.eat("||") {
                 self.lines();
                 nodes.push(self.pipeline()?);
+            }
+            if let Node::Simple(simple) = &mut nodes[first] {
+                simple.certain = self.peek() != Some(b'&');
             }
             if self.at_case_end() || !(self.peek() == Some(b'\n') || self.eat(";") || self.eat("&")) {
                 return Ok(nodes);
@@ -133,7 +137,7 @@ impl<'a> Parser<'a> {
     fn compound(&mut self) -> Parsed<Node<'a>> {
         let (mut variable, mut words, mut body) = (None, Vec::new(), Vec::new());
         if let Some(expression) = self.arithmetic()? {
-            words.push(expression);
+            words.push(evaluated(expression));
         } else if self.eat("(") {
             body = self.list()?;
             self.expect(")")?;
@@ -142,7 +146,7 @@ impl<'a> Parser<'a> {
                 "{" => body = self.list_until("}")?,
                 "if" => body = self.branches()?,
                 "case" => body = self.cases(&mut words)?,
-                "[[" => words = self.test()?,
+                "[[" => words.push(evaluated(self.test()?.into_iter().flatten().collect())),
                 "for" | "select" => {
                     variable = self.loop_head(&mut words)?;
                     body = self.loop_body()?;
@@ -184,7 +188,7 @@ impl<'a> Parser<'a> {
         self.blanks();
         let mut variable = None;
         if let Some(expression) = self.arithmetic()? {
-            words.push(expression);
+            words.push(evaluated(expression));
         } else {
             variable = Some(self.take(name_length(self.rest())));
             self.lines();
@@ -278,13 +282,13 @@ impl<'a> Parser<'a> {
     fn assignment(&mut self, leading: bool) -> Parsed<Option<Assignment<'a>>> {
         let rest = self.rest();
         let (name, mut after) = rest.split_at(name_length(rest));
-        let mut append = false;
-        if after.starts_with('[') {
+        let element = after.starts_with('[');
+        if element {
             let end = after.bytes().position(|b| b == b']' || b == b'`' || is_separator(b));
-            let Some(element) = end.and_then(|end| after[end..].strip_prefix(']')) else { return Ok(None) };
-            (after, append) = (element, true);
+            let Some(rest) = end.and_then(|end| after[end..].strip_prefix(']')) else { return Ok(None) };
+            after = rest;
         }
-        append |= after.starts_with('+');
+        let append = after.starts_with('+');
         let Some(value) = after.strip_prefix("+=").or(after.strip_prefix('=')) else { return Ok(None) };
         let array = value.starts_with('(');
         if name.is_empty() || !(leading || array) {
@@ -303,7 +307,7 @@ impl<'a> Parser<'a> {
         } else {
             values.push(self.word_here()?);
         }
-        Ok(Some(Assignment { name, values, array, append }))
+        Ok(Some(Assignment { name, values, array, append, element }))
     }
 
     fn redirect(&mut self) -> Parsed<Option<Redirect<'a>>> {
@@ -343,4 +347,9 @@ impl<'a> Parser<'a> {
         self.documents.push(Document { body: "", expands: !word.iter().any(|part| matches!(part, Part::Quoted(_))) });
         Redirect::HereDocument(index)
     }
+}
+
+/// What `((...))` or `[[ ... ]]` holds. The shell evaluates it, as it does an arithmetic expansion.
+fn evaluated(inner: Word<'_>) -> Word<'_> {
+    vec![Part::Expansion { source: "((", quoted: true, kind: Expansion::Other(inner) }]
 }

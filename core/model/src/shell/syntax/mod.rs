@@ -44,6 +44,8 @@ pub struct Simple<'a> {
     pub assignments: Vec<Assignment<'a>>,
     pub words: Vec<Word<'a>>,
     pub redirects: Vec<Redirect<'a>>,
+    /// It runs whenever its list does, in the same shell: no `&&`, `||`, `|` or `&` bears on it.
+    pub certain: bool,
 }
 
 pub struct Assignment<'a> {
@@ -51,6 +53,8 @@ pub struct Assignment<'a> {
     pub values: Vec<Word<'a>>,
     pub array: bool,
     pub append: bool,
+    /// It sets one element, as in `name[i]=value`.
+    pub element: bool,
 }
 
 pub enum Redirect<'a> {
