@@ -135,8 +135,11 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Res
         Action::RunActionBlock(action) => Box::pin(blocks::perform(call, attempt, action)).await,
         Action::RunAgent(action) => Box::pin(crate::agent_loop::perform(call, attempt, action)).await,
         Action::RunScript(action) => {
-            let running =
-                async { script::run(&action.script, call.event_json(), call.time_left()).await.map_err(Failure::new) };
+            let running = async {
+                let outcome = script::run(&action.script, call.event_json(), call.time_left()).await;
+                outcome.log.lines().for_each(|line| attempt.output.line(line));
+                outcome.reply.map_err(Failure::new)
+            };
             Ok(Done { result: Some(call.bounded(attempt, running).await?), exit_code: None })
         }
         Action::RunIngestion(action) => call.until_result(attempt, memory::ingest(call, Some(attempt), action)).await,
@@ -149,9 +152,9 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Res
 
 async fn answer(call: &Call<'_>, action: &Action, dry_run: bool) -> Result<Reply, BadReply> {
     match action {
-        Action::RunScript(action) => Reply::from_value(
-            script::run(&action.script, call.event_json(), call.time_left()).await.map_err(BadReply::new)?,
-        ),
+        Action::RunScript(action) => {
+            script::run(&action.script, call.event_json(), call.time_left()).await.into_reply()
+        }
         Action::Native(_) => Ok(crate::agents::protect(call)),
         // Boxed, so that the many events that need none of this carry a small future.
         Action::RunCommand(command) => Box::pin(command::answer(call, command)).await,

@@ -1,13 +1,18 @@
 //! One QuickJS runtime with its limits.
 
-use std::{cell::Cell, rc::Rc, time::Instant};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Instant,
+};
 
-use hookwright_model::text::clip;
+use hookwright_model::{patch::MAX_REPLY_BYTES, text::clip};
 use rquickjs::{CaughtError, Coerced, Context, Ctx, Function, Persistent, Runtime, context::EvalOptions, qjs};
 use serde_json::Value;
 
+use super::{Outcome, console};
+
 pub const TIMED_OUT: &str = "the script timed out";
-const LONGEST_REPLY: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Limits {
@@ -21,6 +26,7 @@ pub type Compiled = Persistent<Function<'static>>;
 pub struct Interpreter {
     context: Context,
     deadline: Rc<Cell<Instant>>,
+    log: Rc<RefCell<String>>,
 }
 
 impl Interpreter {
@@ -28,12 +34,14 @@ impl Interpreter {
         let failed = |error| format!("the script's interpreter could not start: {error}");
         let runtime = Runtime::new().map_err(failed)?;
         let context = Context::full(&runtime).map_err(failed)?;
+        let log = Rc::new(RefCell::default());
+        context.with(|ctx| console::install(&ctx, log.clone())).map_err(failed)?;
         let deadline = Rc::new(Cell::new(Instant::now()));
         let watched = deadline.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || Instant::now() >= watched.get())));
         runtime.set_memory_limit(limits.memory);
         runtime.set_max_stack_size(limits.stack);
-        Ok(Self { context, deadline })
+        Ok(Self { context, deadline, log })
     }
 
     pub fn until(&self, deadline: Instant) -> &Self {
@@ -52,8 +60,9 @@ impl Interpreter {
         })
     }
 
-    pub fn call(&self, function: &Compiled, event_json: Vec<u8>) -> Result<Value, String> {
-        let reply = self.enter(|ctx| {
+    pub fn call(&self, function: &Compiled, event_json: Vec<u8>) -> Outcome {
+        let mut deny = None;
+        let json = self.enter(|ctx| {
             let reply: rquickjs::Value = function.clone().restore(ctx)?.call((ctx.json_parse(event_json)?,))?;
             if reply.is_promise() || reply.is_function() {
                 return Err(rquickjs::Exception::throw_type(
@@ -61,15 +70,17 @@ impl Interpreter {
                     "return the reply itself, not a promise or a function",
                 ));
             }
+            deny = deny_of(&reply)?;
             ctx.json_stringify(reply)?.map(|json| json.to_string()).transpose()
-        })?;
-        match reply {
+        });
+        let reply = json.and_then(|json| match json {
             None => Ok(Value::Null),
-            Some(json) if json.len() > LONGEST_REPLY => Err("the script's reply is larger than 1 MiB".into()),
+            Some(json) if json.len() > MAX_REPLY_BYTES => Err("the script's reply is larger than 1 MiB".into()),
             Some(json) => {
                 serde_json::from_str(&json).map_err(|error| format!("the script's reply is unusable: {error}"))
             }
-        }
+        });
+        Outcome { reply, deny, log: self.log.take() }
     }
 
     pub fn has_pending_jobs(&self) -> bool {
@@ -86,6 +97,19 @@ impl Interpreter {
             })
         })
     }
+}
+
+/// The reason of a deny, which is read first because the rest of the reply may be unusable.
+fn deny_of(reply: &rquickjs::Value) -> rquickjs::Result<Option<String>> {
+    let Some(reply) = reply.as_object() else { return Ok(None) };
+    let text = |key: &str| {
+        let value = reply.get::<_, rquickjs::Value>(key);
+        value.map(|value| value.as_string().and_then(|text| text.to_string().ok()))
+    };
+    if text("decision")?.as_deref() != Some("deny") {
+        return Ok(None);
+    }
+    Ok(Some(clip(&text("reason")?.unwrap_or_default(), 4096).to_owned()))
 }
 
 fn describe(caught: CaughtError) -> String {

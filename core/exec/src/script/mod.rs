@@ -4,6 +4,7 @@
 //! runs on the caller's thread, in a warm interpreter whose globals are frozen. If it does not succeed there within a
 //! short slice, whatever the reason, it starts again the first way. Scripts have no effects, so nobody can tell.
 
+mod console;
 mod interpreter;
 #[cfg(test)]
 mod tests;
@@ -19,6 +20,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use hookwright_model::patch::{BadReply, Reply};
 use interpreter::{Interpreter, Limits};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -30,6 +32,32 @@ const SLICE: Duration = Duration::from_millis(2);
 /// Each script has threads of its own, so that an endless one keeps no other waiting.
 const THREADS_PER_SCRIPT: usize = 4;
 const MOST_SCRIPTS: usize = 4096;
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// What the script returned, as JSON. Returning nothing gives null.
+    pub reply: Result<Value, String>,
+    /// What it printed with `console`.
+    pub log: String,
+    /// The reason of the deny that it returned, even in a reply that is unusable.
+    deny: Option<String>,
+}
+
+impl Outcome {
+    fn failed(error: String) -> Self {
+        Self { reply: Err(error), log: String::new(), deny: None }
+    }
+
+    /// As a sync hook's answer, in which the log stands for standard error.
+    pub fn into_reply(self) -> Result<Reply, BadReply> {
+        let Self { reply, log, deny } = self;
+        let stderr = (!log.is_empty()).then(|| log.trim_end().to_owned());
+        match reply.map_err(|error| BadReply { error, deny, stderr: None }).and_then(Reply::from_value) {
+            Ok(reply) => Ok(Reply { stderr, ..reply }),
+            Err(bad) => Err(BadReply { stderr, ..bad }),
+        }
+    }
+}
 
 /// What all threads know of one script.
 struct Record {
@@ -43,16 +71,15 @@ pub fn check(source: &str) -> Result<(), String> {
     Interpreter::new(limits)?.until(Instant::now() + Duration::from_secs(1)).compile(source, false).map(drop)
 }
 
-/// What the script returned, as JSON. Returning nothing gives null.
-pub async fn run(source: &str, event_json: Vec<u8>, timeout: Duration) -> Result<Value, String> {
-    if let Some(reply) = warm::try_call(source, &event_json, SLICE.min(timeout)) {
-        return Ok(reply);
+pub async fn run(source: &str, event_json: Vec<u8>, timeout: Duration) -> Outcome {
+    if let Some(outcome) = warm::try_call(source, &event_json, SLICE.min(timeout)) {
+        return outcome;
     }
     let outcome = tokio::time::timeout(timeout, run_apart(source, event_json, Instant::now() + timeout)).await;
-    outcome.unwrap_or_else(|_| Err(interpreter::TIMED_OUT.into()))
+    outcome.unwrap_or_else(|_| Err(interpreter::TIMED_OUT.into())).unwrap_or_else(Outcome::failed)
 }
 
-async fn run_apart(source: &str, event_json: Vec<u8>, deadline: Instant) -> Result<Value, String> {
+async fn run_apart(source: &str, event_json: Vec<u8>, deadline: Instant) -> Result<Outcome, String> {
     let record = record_of(source);
     let place = record.threads.clone().acquire_owned().await;
     let source = source.to_owned();
@@ -66,7 +93,10 @@ async fn run_apart(source: &str, event_json: Vec<u8>, deadline: Instant) -> Resu
             let start = Instant::now();
             let outcome = interpreter.call(&function, event_json);
             // An event that makes it fail or hang says nothing of the next event.
-            outcome.inspect(|_| record.quick.store(start.elapsed() < SLICE, Relaxed))
+            if outcome.reply.is_ok() {
+                record.quick.store(start.elapsed() < SLICE, Relaxed);
+            }
+            Ok(outcome)
         });
         // The caller may have given up.
         let _ = sender.send(outcome);

@@ -7,10 +7,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use serde_json::Value;
-
 use super::{
-    Record,
+    Outcome, Record,
     interpreter::{Compiled, Interpreter, Limits},
     record_of,
 };
@@ -37,7 +35,7 @@ struct Script {
 }
 
 /// The script's reply, if it is known to be quick and succeeds within `slice`.
-pub fn try_call(source: &str, event_json: &[u8], slice: Duration) -> Option<Value> {
+pub fn try_call(source: &str, event_json: &[u8], slice: Duration) -> Option<Outcome> {
     if event_json.len() > LARGEST_EVENT {
         return None;
     }
@@ -60,11 +58,11 @@ impl Warm {
         let interpreter = Interpreter::new(LIMITS)?;
         let freeze =
             interpreter.until(Instant::now() + Duration::from_secs(5)).compile(include_str!("freeze.js"), true)?;
-        interpreter.call(&freeze, b"null".into())?;
+        interpreter.call(&freeze, b"null".into()).reply?;
         Ok(Self { scripts: HashMap::new(), interpreter })
     }
 
-    fn call(&mut self, source: &str, event_json: &[u8], slice: Duration) -> Option<Value> {
+    fn call(&mut self, source: &str, event_json: &[u8], slice: Duration) -> Option<Outcome> {
         let Some(script) = self.scripts.get_mut(source) else {
             self.scripts.insert(source.to_owned(), Script { record: record_of(source), function: None });
             return self.call(source, event_json, slice);
@@ -81,7 +79,8 @@ impl Warm {
         // QuickJS wants a NUL after the text.
         let mut event = Vec::with_capacity(event_json.len() + 1);
         event.extend_from_slice(event_json);
-        let reply = self.interpreter.call(script.function.as_ref()?, event).ok();
+        let reply =
+            Some(self.interpreter.call(script.function.as_ref()?, event)).filter(|outcome| outcome.reply.is_ok());
         if reply.is_none() && start.elapsed() > OVERRUN {
             script.record.quick.store(false, Relaxed);
         }

@@ -98,7 +98,8 @@ impl Reply {
                 ("patch", _) => return Err("the reply's `patch` must be an RFC 6902 array or an object".to_owned()),
                 _ => {
                     let known = nearest(&key, KEYS).unwrap_or_default();
-                    return Err(format!("the reply has an unknown key `{}`; did you mean `{known}`?", clip(&key, 80)));
+                    let (key, keys) = (clip(&key, 80), KEYS.join(", "));
+                    return Err(format!("the reply has an unknown key `{key}`; the nearest is `{known}`, of {keys}"));
                 }
             }
         }
