@@ -3,12 +3,15 @@
 use std::sync::LazyLock;
 
 use minijinja::{
-    AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value, syntax::SyntaxConfig, value::ValueKind,
+    AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, Value, filters,
+    syntax::SyntaxConfig,
+    value::{Kwargs, ValueKind},
 };
 
 use super::{MOST_OUTPUT_BYTES, context::to_json};
 
 pub const FUEL: u64 = 1_000_000;
+const MOST_INDENT: usize = 16;
 
 pub static PLAIN: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -23,6 +26,13 @@ pub static PLAIN: LazyLock<Environment<'static>> = LazyLock::new(|| {
     environment.remove_global("namespace");
     environment.remove_global("debug");
     environment.add_filter("replace", replace);
+    environment.add_filter("truncate", truncate);
+    // The built-in ones would make null or empty text of an undefined value.
+    environment.add_filter("tojson", tojson);
+    environment.add_filter("urlencode", |value: &Value| filters::urlencode(defined(value)?));
+    for name in ["escape", "e"] {
+        environment.add_filter(name, |state: &mut State, value: &Value| filters::escape(state, defined(value)?));
+    }
     environment.add_test("matching", matching);
     environment
 });
@@ -31,7 +41,7 @@ pub static PLAIN: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub static URL: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut environment = PLAIN.clone();
     environment
-        .add_filter("urlencode", |value: &Value| minijinja::filters::urlencode(value).map(Value::from_safe_string));
+        .add_filter("urlencode", |value: &Value| filters::urlencode(defined(value)?).map(Value::from_safe_string));
     environment.set_formatter(|out, _, value| {
         let mut text = text(value)?;
         if !value.is_safe() {
@@ -52,6 +62,24 @@ fn text(value: &Value) -> Result<String, Error> {
         ValueKind::String | ValueKind::Number => value.to_string(),
         _ => to_json(value)?.to_string(),
     })
+}
+
+fn defined(value: &Value) -> Result<&Value, Error> {
+    to_json(value).map(|_| value)
+}
+
+fn tojson(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Value, Error> {
+    let width = indent.clone().or(options.peek::<Option<Value>>("indent")?);
+    if width.and_then(|width| width.as_usize()).is_some_and(|width| width > MOST_INDENT) {
+        return Err(Error::new(ErrorKind::InvalidOperation, format!("`tojson` indents by at most {MOST_INDENT}")));
+    }
+    filters::tojson(defined(value)?, indent, options)
+}
+
+/// At most `length` characters, of which the last three are dots if any were cut.
+fn truncate(text: String, length: Option<usize>) -> String {
+    let length = length.unwrap_or(255).max(3);
+    if text.chars().nth(length).is_none() { text } else { text.chars().take(length - 3).chain("...".chars()).collect() }
 }
 
 fn replace(text: String, from: &str, to: &str) -> Result<String, Error> {

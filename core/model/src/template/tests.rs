@@ -21,6 +21,8 @@ fn values_print_as_json_would() {
     for (source, expected) in [
         ("{{ event.data.sha[:7] }} {{ event.type }}\n", "0123456 custom.x\n"),
         ("{{ event.data.ok }} [{{ event.data.none }}] {{ event.matchedPaths }}", r#"true [] ["a b","c"]"#),
+        ("{{ event.data.sha | truncate(10) }} {{ 'ééééé' | truncate(4) }}", "0123456789 é..."),
+        ("{{ event.data.n | tojson }}{{ 'a b' | urlencode }}{{ '<' | e }}", "2a%20b&lt;"),
         ("{{ event['data'].n + event.data['n'] }}", "4"),
         ("{% set d = event.data %}{% for p in d.paths %}<{{ p }}>{% endfor %}", "<a b><c>"),
         (
@@ -38,6 +40,11 @@ fn undefined_values_and_slips_are_errors() {
     for source in ["{{ event.data.no }}", "{{ [event.data.no] }}", "{{ event.body }}", "a{{ 'b' ~ event.data.no }}"] {
         assert!(render(source).unwrap_err().contains("does not have"), "{source}");
     }
+    for filter in ["tojson", "urlencode", "escape", "truncate"] {
+        let error = render(&format!("{{{{ event.data.no | {filter} }}}}")).unwrap_err();
+        assert!(error.contains("does not have"), "{filter}");
+    }
+    assert!(render("{{ {'a': event.data.no} | tojson }}").unwrap_err().contains("does not have"));
     assert!(Formula::new("event.data.no").unwrap().holds(&event(), None).is_err());
     assert!(Template::new("{{ event.id | uper }}").unwrap_err().contains("`upper`"));
 }
@@ -54,6 +61,8 @@ fn steps_and_memory_are_bounded() {
             .unwrap_err()
             .contains("32 MiB")
     );
+    assert_eq!(render("{{ [1] | tojson(indent=1) }}").unwrap(), "[\n 1\n]");
+    assert!(render("{{ [1] | tojson(indent=99) }}").unwrap_err().contains("at most 16"));
     let doubling = format!("{{% set a = event.id %}}{}", "{% set a = a ~ a %}".repeat(40));
     let chained = format!("{{{{ 1{} }}}}", "+1".repeat(9999));
     for source in [&doubling, &chained, "{{ 'x' * 99999999 }}", "{% macro a() %}{% endmacro %}", "{% include 'a' %}"] {
