@@ -28,6 +28,7 @@ fn a_session_is_told_in_order(db: Db) {
         assert_eq!(server.stream("/v1/stream", Some(&message.id)).until(is_last), messages[seen + 1..]);
     }
     server.request("GET", "/v1/stream").header("last-event-id", "soon").expect(400);
+    server.request("GET", "/v1/stream").header("last-event-id", "99999999").expect(410);
 }
 
 fn resuming_leaves_no_gap(db: Db) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::{Stream, stream};
 use hookwright_model::{
-    Error, Result, Span,
+    Code, Error, Result, Span,
     api::{Activity, EventFilter, Page, Session, Stats, StoredEvent, Window},
     catalog,
     matching::Explanation,
@@ -68,6 +68,11 @@ impl Engine {
         let view = if session.is_some() { caller.view_by_id() } else { caller.view() }?;
         let now = self.store.position().await?;
         if let Some(after) = after {
+            // As after a restore from a backup. To wait for that point would skip all that comes before it.
+            if after > now {
+                let detail = format!("history only goes up to {now}; connect again without Last-Event-ID");
+                return Err(Error::new(Code::CursorPruned, detail));
+            }
             self.store.check_cursor(after).await?;
         }
         let cursor = after.unwrap_or(if session.is_some() { 0 } else { now });
