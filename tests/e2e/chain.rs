@@ -150,6 +150,32 @@ fn runaway_hooks_are_cut_off_and_the_server_carries_on() {
 }
 
 #[test]
+fn a_second_look_gets_no_time_past_the_chains_deadline() {
+    let server = Server::start(Db::Sqlite);
+    let when = json!({"type": "agent.pre_start"});
+    let endless = json!({"type": "runCommand", "command": "sleep 600", "protocol": "exit-code"});
+    server.hook(json!({"name": "a-slow", "required": false, "timeout": "200ms", "when": when, "then": endless}));
+    let patch = json!({"type": "patch", "patch": {"command": "b"}});
+    server.hook(json!({"name": "b-patch", "timeout": "1us", "when": when, "then": patch}));
+    let answer = server.emit("agent.pre_start", json!({"command": "a"}));
+    assert_eq!(steps(&answer), ["a-slow failed", "b-patch applied", "a-slow failed"]);
+    assert_has(answer["chain"][2]["error"].as_str().unwrap(), "the chain's deadline passed");
+}
+
+#[test]
+fn what_a_script_prints_is_kept() {
+    let server = Server::start(Db::Sqlite);
+    let then = json!({"type": "runScript", "script": "console.log('saw', event.data)"});
+    for mode in ["sync", "async"] {
+        server.hook(json!({"name": mode, "mode": mode, "when": {"type": "custom.seen"}, "then": then}));
+    }
+    let answer = server.emit("custom.seen", json!({"n": 1}));
+    assert_eq!(answer["chain"][0]["stderr"], r#"saw {"n":1}"#);
+    server.wait_run(&answer["runs"][0], "succeeded");
+    assert_has(server.output(&answer["runs"][0]), r#"saw {"n":1}"#);
+}
+
+#[test]
 fn a_line_that_cannot_be_read_makes_a_guard_ask() {
     let server = Server::start(Db::Sqlite);
     server.hook(on_call("no-sudo", json!({"shell": {"program": "sudo"}}), json!({"type": "deny"})));

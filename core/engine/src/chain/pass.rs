@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hookwright_model::{
     Decision, Event,
-    catalog::EventType,
+    catalog::{self, EventType},
     event::{Outcome, Step, Verdict},
     hook::{Action, Mode},
     matching::{Compiled, Fit, HookSet, Subject},
@@ -45,7 +45,7 @@ impl<'a, E: Executor> Chain<'a, E> {
             self.verdict.original_data.get_or_insert(before);
             last_patch = Some(position);
         }
-        let last_patch = last_patch.filter(|_| self.rules.entry.is_gate());
+        let last_patch = last_patch.filter(|_| catalog::is_gate(&event.kind));
         if let Some(position) = last_patch {
             self.recheck(event, position).await;
         }

@@ -119,6 +119,16 @@ fn an_allow_is_only_for_the_data_that_it_saw() {
 }
 
 #[test]
+fn a_custom_event_gets_a_second_look_when_it_is_named_as_a_gate() {
+    let hooks = set(json!([
+        {"when": {"type": "custom.*", "match": {"to": "prod"}}, "then": {"type": "deny"}},
+        {"when": {"type": "custom.*"}, "then": {"type": "patch", "patch": {"to": "prod"}}},
+    ]));
+    let decision = |kind| run_with(&hooks, Event::new(kind, "w", "api", json!({})), false, 0).0.decision;
+    assert_eq!((decision("custom.pre_deploy"), decision("custom.deployed")), (Deny, Decision::None));
+}
+
+#[test]
 fn a_guard_that_cannot_be_evaluated_asks() {
     let broken = |action| json!([{"when": {"if": "event.data.no.such > 1"}, "then": {"type": action}}]);
     assert_eq!(decide(broken("deny"), "ls"), (Ask, vec![Failed]));
@@ -167,6 +177,39 @@ fn an_executor_that_never_answers_is_left_behind() {
     let mut late = script(json!({}), true);
     late["timeout"] = "1ms".into();
     assert_eq!(decide(json!([hanging, late]), "ls"), (Deny, vec![Failed, Failed]));
+}
+
+/// Notes the deadline of each call.
+#[derive(Default)]
+struct Clocked(std::sync::Mutex<Vec<Instant>>);
+
+impl Executor for Clocked {
+    async fn execute(
+        &self,
+        _: &Compiled,
+        _: &Action,
+        _: &Event,
+        _: Option<&[String]>,
+        deadline: Instant,
+    ) -> Result<Reply, BadReply> {
+        self.0.lock().unwrap().push(deadline);
+        // The clock must move, so that a later hook's own timeout would end later.
+        tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+        Ok(Reply::default())
+    }
+}
+
+#[tokio::test]
+async fn all_turns_share_one_deadline_of_at_most_ten_minutes() {
+    let mut slow = script(json!({}), true);
+    slow["timeout"] = "10m".into();
+    let (executor, started) = (Clocked::default(), Instant::now());
+    run(&set(json!([slow, slow, rewrite("", "pwd")])), &mut call("ls"), None, &executor, false).await;
+    let deadlines = executor.0.into_inner().unwrap();
+    // Two turns and two second looks.
+    assert_eq!(deadlines, [deadlines[0]; 4]);
+    let ten_minutes = std::time::Duration::from_secs(600);
+    assert!((started..=Instant::now()).contains(&(deadlines[0] - ten_minutes)));
 }
 
 #[test]

@@ -117,13 +117,18 @@ impl EventType {
 
     /// Whether the event asks leave for something that has not happened yet.
     pub fn is_gate(&self) -> bool {
-        self.kind.contains(".pre_") || self.kind == "permission.request"
+        is_gate(&self.kind)
     }
 
     /// The first word of the name.
     pub fn family(&self) -> &str {
         self.kind.split_once('.').map_or(&self.kind, |(family, _)| family)
     }
+}
+
+/// As [`EventType::is_gate`], by an event's own type, so that `custom.pre_deploy` counts too.
+pub fn is_gate(kind: &str) -> bool {
+    kind.contains(".pre_") || kind == "permission.request"
 }
 
 pub fn all() -> &'static [EventType] {
@@ -154,6 +159,9 @@ pub fn expand(pattern: &str) -> Result<Vec<&'static EventType>, String> {
 
 /// The message for a name that is not in the catalog.
 pub fn unknown(name: &str) -> String {
+    if let Some((_, kind)) = TRIGGERS.iter().find(|(trigger, _)| *trigger == name) {
+        return format!("`{name}` is only a name for hooks to listen by; the event's type is `{kind}`");
+    }
     let known = all().iter().map(|entry| entry.kind.as_str()).chain(TRIGGERS.map(|(trigger, _)| trigger));
     format!(
         "`{}` is not an event type; the nearest is `{}`, and your own types start with `custom.`",
@@ -196,6 +204,7 @@ mod tests {
         assert_eq!(names("task.run.*").len(), 9);
         assert!(TRIGGERS.iter().all(|(trigger, kind)| names(trigger) == [*kind]));
         assert!(expand("tool.precall").unwrap_err().contains("`tool.pre_call`"));
+        assert!(unknown("gitPush").contains("`git.push`"));
         assert!(["custom.", "custom.a\nb", "too*", "*", ""].iter().all(|name| expand(name).is_err()));
     }
 
