@@ -282,7 +282,7 @@ impl Host for Server<'_> {
     }
 
     async fn script(&self, source: &str, input: Vec<u8>, timeout: Duration) -> Result<Value> {
-        script::run(source, input, timeout).await.map_err(|why| Error::new(Code::Conflict, why))
+        script::run(source, input, timeout).await.reply.map_err(|why| Error::new(Code::Conflict, why))
     }
 
     async fn block(&self, name: &str, params: Value) -> Result<Value> {

@@ -53,7 +53,9 @@ impl Reply {
         } else {
             match serde_json::from_slice(text) {
                 Ok(value) => return Self::read(value),
-                Err(error) => format!("the reply is not JSON ({error}); write logs to standard error"),
+                Err(error) => {
+                    format!("the reply is not JSON ({error}); answer with JSON or nothing, and keep logs out of it")
+                }
             }
         };
         Err(BadReply { error, deny: deny_of(&salvage(text, &["decision", "reason"])), stderr: None })
