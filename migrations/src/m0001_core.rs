@@ -62,7 +62,6 @@ CREATE INDEX events_kind ON events (workspace, kind, position);
 CREATE INDEX events_source ON events (workspace, source, position);
 CREATE INDEX events_decision ON events (workspace, decision, position) WHERE decision IS NOT NULL;
 CREATE INDEX events_session ON events (session, position) WHERE session IS NOT NULL;
-CREATE INDEX events_key ON events (key_hash) WHERE key_hash IS NOT NULL;
 
 CREATE TABLE sessions (
     workspace NAME NOT NULL,
@@ -140,9 +139,14 @@ CREATE TABLE refusals (
     time INT64 NOT NULL
 );
 ",
-    sqlite: "",
+    sqlite: "
+CREATE TABLE event_keys (hash INT64, position INT64, PRIMARY KEY (hash, position)) CLUSTERED;
+CREATE TABLE event_keys_filed (position INT64 NOT NULL);
+INSERT INTO event_keys_filed VALUES (0);
+",
     // These values are compressed already, and most fit in their row.
     postgres: "
+CREATE INDEX events_key ON events (key_hash) WHERE key_hash IS NOT NULL;
 ALTER TABLE events SET (toast_tuple_target = 8160);
 ALTER TABLE events ALTER record SET STORAGE EXTERNAL, ALTER delivery SET STORAGE EXTERNAL;
 ",

@@ -6,6 +6,7 @@ mod decode;
 mod observe;
 pub mod openapi;
 mod reply;
+mod routing;
 
 use std::{net::TcpListener, time::Duration};
 
@@ -17,7 +18,7 @@ use hookwright_engine::Engine;
 use hookwright_model::{Error, Result};
 pub use observe::register_metrics;
 pub use reply::{Failure, Reply, accepted, created, no_content, ok, streamed};
-use utoipa_actix_web::AppExt;
+pub use routing::ServiceConfig;
 
 use crate::routes;
 
@@ -31,11 +32,10 @@ pub enum Surface {
 /// Serves on the listener until the handle stops it.
 pub fn start(engine: &Engine, listener: TcpListener, surface: Surface) -> Result<ServerHandle> {
     let engine = engine.clone();
+    let list = if surface == Surface::Everything { routes::everything } else { routes::webhooks_only };
     let app = move || {
         App::new()
-            .into_utoipa_app()
-            .configure(if surface == Surface::Everything { routes::everything } else { routes::webhooks_only })
-            .into_app()
+            .configure(|config| list(&mut ServiceConfig::Serve(config)))
             .app_data(web::ThinData(engine.clone()))
             .default_service(web::to(move |request, payload| routes::unmatched(request, payload, surface)))
             .wrap_fn(observe::request)

@@ -2,17 +2,17 @@
 
 use std::sync::LazyLock;
 
-use actix_web::{App, HttpRequest, dev::ResourceDef};
+use actix_web::{HttpRequest, dev::ResourceDef};
 use hookwright_model::{
     Code, Error, FieldError, Result,
     api::{RunNotice, StepNotice},
     error::Problem,
 };
 use serde_json::{Map, Value, json};
-use utoipa::OpenApi;
-use utoipa_actix_web::AppExt;
+use utoipa::{OpenApi, openapi::Paths};
 
-use super::decode::unknown_key;
+use super::{ServiceConfig, decode::unknown_key};
+use crate::routes;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -40,7 +40,7 @@ struct Operation {
 }
 
 static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-    let mut document = document();
+    let mut document = json!({"paths": paths()});
     let summarise = |(path, method, operation): (&str, &str, &mut Value)| {
         let in_query = operation["parameters"].as_array().into_iter().flatten().filter(|p| p["in"] == "query");
         let query_keys = in_query.filter_map(|parameter| parameter["name"].as_str().map(String::from)).collect();
@@ -49,9 +49,18 @@ static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     operations(&mut document).map(summarise).collect()
 });
 
+fn paths() -> Paths {
+    let mut paths = Paths::new();
+    routes::everything(&mut ServiceConfig::Paths(&mut paths));
+    paths
+}
+
 pub fn document() -> Value {
-    let app = App::new().into_utoipa_app().openapi(Base::openapi()).configure(crate::routes::everything);
-    let mut document = json!(app.split_for_parts().1);
+    let (mut base, mut schemas) = (Base::openapi(), Vec::new());
+    routes::everything(&mut ServiceConfig::Schemas(&mut schemas));
+    base.components.get_or_insert_default().schemas.extend(schemas);
+    base.paths = paths();
+    let mut document = json!(base);
     for (path, method, operation) in operations(&mut document) {
         complete(path, method, operation);
     }

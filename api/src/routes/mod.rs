@@ -23,17 +23,15 @@ mod system;
 use actix_web::{HttpRequest, ResponseError, http::header, web::Payload};
 use hookwright_model::{Code, text};
 use percent_encoding::percent_decode_str;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::http::{Failure, Reply, Surface, engine, openapi};
+use crate::http::{Failure, Reply, ServiceConfig, Surface, engine, openapi};
 
 /// What a route module needs.
 mod prelude {
     pub use actix_web::{HttpRequest, HttpResponse, delete, get, post, put, web::Path};
     pub use hookwright_model::{Code, Error, api::*};
-    pub use utoipa_actix_web::service_config::ServiceConfig;
 
-    pub use crate::http::{Admin, Api, Body, Failure, Json, Query, Reply, created, no_content, ok};
+    pub use crate::http::{Admin, Api, Body, Failure, Json, Query, Reply, ServiceConfig, created, no_content, ok};
 }
 
 /// Routes are tried in order, so the busiest come first.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, sync::OnceLock};
 use bytes::Bytes;
 use chrono::SubsecRound;
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeMap};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
 use crate::{Time, id};
@@ -148,6 +148,22 @@ impl Delivery {
                 }
             })
         })
+    }
+}
+
+/// A delivery whose body is passed on as it came, which saves parsing it.
+#[derive(Serialize)]
+pub struct Verbatim<'a> {
+    headers: &'a BTreeMap<String, String>,
+    query: &'a BTreeMap<String, String>,
+    body: &'a RawValue,
+}
+
+impl Delivery {
+    /// Only for JSON on one line, since scripts read an event as one line.
+    pub fn verbatim(&self) -> Option<Verbatim<'_>> {
+        let text = str::from_utf8(&self.raw).ok().filter(|text| !text.contains('\n') && !text.contains('\r'))?;
+        Some(Verbatim { headers: &self.headers, query: &self.query, body: serde_json::from_str(text).ok()? })
     }
 }
 

@@ -3,17 +3,14 @@
 use std::time::Duration;
 
 use hookwright_model::Result;
-use sea_orm::{
-    ConnectionTrait,
-    sqlx::{self, Connection, PgConnection, postgres::PgListener},
-};
+use sea_orm::sqlx::{self, Connection, PgConnection, postgres::PgListener};
 use sha2::{Digest, Sha256};
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout},
 };
 
-use crate::{Store, Tx, sql};
+use crate::{Db, Store, Tx, sql};
 
 const CHANNEL: &str = "hookwright";
 /// Catches what notifications miss, and the commits that send none.
@@ -122,7 +119,7 @@ pub async fn keep_lease(store: Store) {
     store.0.closed.run_until_cancelled(async { tokio::join!(renewing, recovering, lapsing) }).await;
 }
 
-pub async fn living_nodes(db: &impl ConnectionTrait) -> Result<Vec<String>> {
+pub async fn living_nodes(db: &impl Db) -> Result<Vec<String>> {
     sql!(format!("DELETE FROM nodes WHERE lease_until < {CLOCK}")).run(db).await?;
     sql!("SELECT id FROM nodes").all(db).await
 }

@@ -14,20 +14,25 @@ use sea_orm::{
     },
 };
 
-use crate::{Location, sql, sql::failure};
+use crate::{Location, sql, sql::failure, sqlite};
 
-const WAIT: Duration = Duration::from_secs(5);
-const STATEMENT_CACHE: usize = 256;
+pub const WAIT: Duration = Duration::from_secs(5);
+pub const STATEMENT_CACHE: usize = 256;
 const MIGRATION_LOCK: i64 = 0x686f_6f6b_0001;
 
 pub struct Connections {
     pub readers: DatabaseConnection,
+    /// On SQLite, only for migrations and copies.
     pub writer: DatabaseConnection,
+    pub sqlite: Option<sqlite::Writer>,
     _file_lock: Option<File>,
 }
 
 impl Connections {
     pub async fn close(&self) {
+        if let Some(writer) = &self.sqlite {
+            writer.close().await;
+        }
         // The last connection to close folds SQLite's log into the file, and only the writer may do that.
         for pool in [&self.readers, &self.writer] {
             if let Err(error) = pool.close_by_ref().await {
@@ -38,11 +43,14 @@ impl Connections {
 }
 
 pub async fn open(location: &Location) -> Result<Connections> {
-    let connections = match location {
+    let mut connections = match location {
         Location::Sqlite(path) => sqlite(path).await?,
         Location::Postgres(url) => postgres(url).await?,
     };
     migrate(&connections.writer).await?;
+    if let Location::Sqlite(path) = location {
+        connections.sqlite = Some(sqlite::Writer::open(path)?);
+    }
     Ok(connections)
 }
 
@@ -56,19 +64,15 @@ async fn sqlite(path: &Path) -> Result<Connections> {
     let writing = common
         .clone()
         .create_if_missing(true)
-        .statement_cache_capacity(STATEMENT_CACHE)
         .auto_vacuum(SqliteAutoVacuum::Incremental)
         .journal_mode(SqliteJournalMode::Wal)
-        .synchronous(SqliteSynchronous::Full)
-        .pragma("cache_size", "-8192")
-        .pragma("temp_store", "MEMORY")
-        .pragma("wal_autocheckpoint", "8192")
-        .pragma("journal_size_limit", "67108864");
+        .synchronous(SqliteSynchronous::Full);
     let writer = pool(1).connect_with(writing).await.map_err(|error| refusal(format!("{shown}: {error}")))?;
     let readers = pool(4).connect_lazy_with(common.read_only(true));
     Ok(Connections {
         readers: SqlxSqliteConnector::from_sqlx_sqlite_pool(readers),
         writer: SqlxSqliteConnector::from_sqlx_sqlite_pool(writer),
+        sqlite: None,
         _file_lock: Some(lock),
     })
 }
@@ -90,6 +94,7 @@ async fn postgres(url: &str) -> Result<Connections> {
     Ok(Connections {
         readers: SqlxPostgresConnector::from_sqlx_postgres_pool(readers),
         writer: SqlxPostgresConnector::from_sqlx_postgres_pool(pool(1).connect_lazy_with(options)),
+        sqlite: None,
         _file_lock: None,
     })
 }

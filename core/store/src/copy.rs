@@ -66,7 +66,9 @@ async fn copy_tables(source: &DatabaseConnection, target: &DatabaseConnection) -
 async fn tables() -> Result<Vec<Table>> {
     let model = Database::connect("sqlite::memory:").await.map_err(failure)?;
     Migrator::up(&model, None).await.map_err(failure)?;
-    let names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN ('seaql_migrations', 'nodes')";
+    // The keys are filed afresh when the copy is first opened.
+    let names = "SELECT name FROM sqlite_master WHERE type = 'table'
+        AND name NOT IN ('seaql_migrations', 'nodes', 'event_keys', 'event_keys_filed')";
     let mut tables = Vec::new();
     for name in sql!(names).all::<String>(&model).await? {
         let columns = sql!("SELECT name, type, pk FROM pragma_table_info(?)", &name).all(&model).await?;

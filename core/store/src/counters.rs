@@ -8,9 +8,8 @@ use hookwright_model::{
     Result, Time,
     api::{Activity, ActivityPoint, Health, RunCounts, Stats},
 };
-use sea_orm::ConnectionTrait;
 
-use crate::{Sql, Store, row, sql, time_at};
+use crate::{Db, Sql, Store, row, sql, time_at};
 
 pub const POSITION: &str = "position";
 /// The newest position that has been pruned.
@@ -49,7 +48,7 @@ impl Tally {
     }
 
     /// Gives the new number of waiting runs for each hook where it changed.
-    pub async fn write(mut self, db: &impl ConnectionTrait) -> Result<Vec<(String, i64)>> {
+    pub async fn write(mut self, db: &impl Db) -> Result<Vec<(String, i64)>> {
         const HEAD: &str = "INSERT INTO counters (bucket, scope, name, value)";
         const TAIL: &str = "ON CONFLICT (bucket, scope, name) DO UPDATE SET value = counters.value + excluded.value";
         self.0.retain(|row| row.3 != 0);

@@ -1,9 +1,8 @@
 //! Declarations and settings: named JSON documents that every node keeps in memory.
 
 use hookwright_model::{Result, Time, api::Window};
-use sea_orm::ConnectionTrait;
 
-use crate::{Sql, Store, Tx, cluster::News, sql, time_at};
+use crate::{Db, Sql, Store, Tx, cluster::News, sql, time_at};
 
 #[derive(Clone, Copy, Debug)]
 pub struct DocumentKey<'a> {
@@ -38,7 +37,7 @@ impl DocumentKey<'_> {
     }
 }
 
-async fn read(query: Sql, db: &impl ConnectionTrait) -> Result<Vec<Document>> {
+async fn read(query: Sql, db: &impl Db) -> Result<Vec<Document>> {
     let rows = query.all(db).await?.into_iter();
     let documents = rows.map(|(kind, workspace, name, created, version, revision, author, time, body)| Document {
         kind,

@@ -9,6 +9,7 @@ mod codec;
 mod connect;
 mod copy;
 mod counters;
+mod db;
 mod documents;
 mod events;
 mod feed;
@@ -18,6 +19,7 @@ mod prune;
 mod refusals;
 mod runs;
 mod sql;
+mod sqlite;
 mod threads;
 mod tx;
 mod view;
@@ -27,10 +29,11 @@ use std::{path::PathBuf, sync::Arc};
 
 pub use cluster::Duty;
 pub use copy::copy;
+pub use db::Db;
 pub use documents::{Document, DocumentKey};
 pub use events::{Append, Appended, NewEvent, Receipt};
 pub use feed::Message;
-use hookwright_model::{Result, Time};
+use hookwright_model::{Error, Result, Time};
 pub use outputs::{Chunk, OutputUpdate};
 pub use prune::Pruned;
 pub use refusals::Refusals;
@@ -68,6 +71,7 @@ struct Shared {
     write_state: Arc<Mutex<tx::WriteState>>,
     jobs: mpsc::Sender<writer::Job>,
     held: parking_lot::Mutex<runs::Held>,
+    unfiled: parking_lot::Mutex<events::Unfiled>,
     /// The last position known to be committed. It is also touched by commits that take none.
     head: watch::Sender<i64>,
     /// Touched when another node may have changed a document.
@@ -87,6 +91,7 @@ impl Store {
             write_state: Arc::default(),
             jobs,
             held: parking_lot::Mutex::default(),
+            unfiled: parking_lot::Mutex::default(),
             head: watch::Sender::new(0),
             foreign_documents: watch::Sender::new(()),
             lease: watch::Sender::new(None),
@@ -94,9 +99,12 @@ impl Store {
         }));
         store.0.write_state.lock().await.waiting = store.waiting_counts().await?;
         store.0.head.send_replace(store.position().await?);
-        tokio::spawn(writer::run(store.clone(), inbox));
         if store.is_postgres() {
+            tokio::spawn(writer::run(store.clone(), inbox));
             tokio::spawn(cluster::listen(store.clone()));
+        } else {
+            store.recover_keys().await?;
+            writer::run_on_own_thread(store.clone(), inbox).map_err(Error::internal)?;
         }
         Ok(store)
     }

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use hookwright_model::{Result, Time};
-use sea_orm::ConnectionTrait;
 
-use crate::{RunRow, Store, Tx, codec, counters, sql, sql::failure};
+use crate::{RunRow, Store, Tx, codec, counters, db::Writing, events::Key, sql};
 
 /// About what the rows and index entries take, beside the values that are measured.
 pub const EVENT_OVERHEAD: i64 = 300;
@@ -14,7 +13,7 @@ const STEP: usize = 500;
 /// Charts look no further back.
 const ACTIVITY_MINUTES: i64 = 31 * 24 * 60;
 
-type EventRow = (i64, i64, i64, String, String, Option<String>, Option<String>, i64);
+type EventRow = (i64, i64, i64, String, String, Option<String>, Option<String>, i64, Option<i64>);
 
 /// How far one step came.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +29,7 @@ impl Store {
         let mut tx = self.begin().await?;
         let mut excess = counters::overall(counters::BYTES).one::<i64>(tx.db()).await?.unwrap_or_default() - max_bytes;
         let columns = "position, holder, time, workspace, kind, session, decision,
-            CAST(length(record) + COALESCE(length(delivery), 0) AS BIGINT)";
+            CAST(length(record) + COALESCE(length(delivery), 0) AS BIGINT), key_hash";
         let select = |condition| sql!(format!("SELECT {columns} FROM events WHERE position > ? {condition}"), after);
         let limit = format!("ORDER BY position LIMIT {STEP}");
         let mut rows: Vec<EventRow> = select(limit).all(tx.db()).await?;
@@ -63,13 +62,18 @@ impl Store {
                 gone_runs.extend(runs.iter().map(|row| row.position));
             }
         }
+        let keys: Vec<Key> = events.iter().filter_map(|row| Some((row.8?, row.0))).collect();
+        tx.forget_keys(&keys).await?;
         tx.delete_history(&events, &gone_runs).await?;
         let old = counters::minute(tx.now) - ACTIVITY_MINUTES;
         sql!("DELETE FROM counters WHERE bucket > 0 AND bucket < ?", old).run(tx.db()).await?;
-        if !self.is_postgres() && !events.is_empty() {
-            tx.db().execute_unprepared("PRAGMA incremental_vacuum").await.map_err(failure)?;
+        if let Writing::Sqlite(db) = tx.db()
+            && !events.is_empty()
+        {
+            db.script("PRAGMA incremental_vacuum").await?;
         }
         tx.commit().await?;
+        self.drop_unfiled(&keys);
         Ok(Pruned { events: events.len(), next: more.then_some(last) })
     }
 }
@@ -90,7 +94,7 @@ impl Tx {
     async fn delete_history(&mut self, events: &[&EventRow], runs: &[i64]) -> Result<()> {
         let Some(last) = events.last().map(|row| row.0) else { return Ok(()) };
         let mut sessions = BTreeMap::<_, (i64, i64)>::new();
-        for (_, _, _, workspace, kind, session, decision, _) in events {
+        for (_, _, _, workspace, kind, session, decision, ..) in events {
             self.tally.total(workspace, "events", -1);
             self.tally.total(workspace, &[counters::TYPE_PREFIX, kind].concat(), -1);
             if let Some(session) = session {

@@ -4,10 +4,9 @@ use std::fmt::Write;
 
 use hookwright_model::{Code, Error, Result};
 pub use sea_orm::Value;
-use sea_orm::{ConnectionTrait, DbBackend, DbErr, QueryResult, RuntimeErr, Statement, TryGetableMany, sqlx};
+use sea_orm::{ConnectionTrait, DbBackend, DbErr, QueryResult, RuntimeErr, Statement, sqlx};
 
-/// Each size of insert is its own prepared statement, so this also bounds the statement cache.
-const ROWS_PER_INSERT: usize = 64;
+use crate::db::{Columns, Db};
 
 /// `sql!("SELECT name FROM t WHERE id = ?", id)`
 #[macro_export]
@@ -26,8 +25,8 @@ macro_rules! row {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sql {
-    text: String,
-    values: Vec<Value>,
+    pub(crate) text: String,
+    pub(crate) values: Vec<Value>,
 }
 
 impl Sql {
@@ -70,43 +69,35 @@ impl Sql {
     }
 
     /// Gives the number of rows changed.
-    pub async fn run(self, db: &impl ConnectionTrait) -> Result<u64> {
-        Ok(db.execute_raw(self.statement(db)).await.map_err(failure)?.rows_affected())
+    pub async fn run(self, db: &impl Db) -> Result<u64> {
+        db.change(self).await
     }
 
     /// Reads each row as a value or a tuple.
-    pub async fn all<T: TryGetableMany>(self, db: &impl ConnectionTrait) -> Result<Vec<T>> {
-        let rows = self.rows(db).await?;
-        rows.iter().map(|row| T::try_get_many_by_index(row).map_err(|error| failure(error.into()))).collect()
+    pub async fn all<T: Columns>(self, db: &impl Db) -> Result<Vec<T>> {
+        db.select(self).await
     }
 
-    pub async fn one<T: TryGetableMany>(self, db: &impl ConnectionTrait) -> Result<Option<T>> {
+    pub async fn one<T: Columns>(self, db: &impl Db) -> Result<Option<T>> {
         Ok(self.all(db).await?.pop())
     }
 
     /// Runs `{head} VALUES (...), ... {tail}` for any number of rows.
-    pub async fn insert<R>(db: &impl ConnectionTrait, head: &str, rows: Vec<R>, tail: &str) -> Result<()>
+    pub async fn insert<R>(db: &impl Db, head: &str, rows: Vec<R>, tail: &str) -> Result<()>
     where
         R: AsRef<[Value]> + IntoIterator<Item = Value>,
     {
         let Some(width) = rows.first().map(|row| row.as_ref().len()) else { return Ok(()) };
-        let marks = format!("({})", vec!["?"; width].join(","));
-        let mut rows = rows.into_iter();
-        while rows.len() > 0 {
-            let count = rows.len().min(ROWS_PER_INSERT);
-            let mut values = Vec::with_capacity(count * width);
-            values.extend(rows.by_ref().take(count).flatten());
-            let text = format!("{head} VALUES {} {tail}", vec![marks.as_str(); count].join(","));
-            Self { text, values }.run(db).await?;
-        }
-        Ok(())
+        let mut values = Vec::with_capacity(rows.len() * width);
+        values.extend(rows.into_iter().flatten());
+        db.insert(head, tail, width, values).await
     }
 
     pub(crate) async fn rows(self, db: &impl ConnectionTrait) -> Result<Vec<QueryResult>> {
         db.query_all_raw(self.statement(db)).await.map_err(failure)
     }
 
-    fn statement(self, db: &impl ConnectionTrait) -> Statement {
+    pub(crate) fn statement(self, db: &impl ConnectionTrait) -> Statement {
         let backend = db.get_database_backend();
         let text = if backend == DbBackend::Postgres { numbered(&self.text) } else { self.text };
         Statement { sql: text, values: Some(sea_orm::Values(self.values)), db_backend: backend }
@@ -143,9 +134,9 @@ pub(crate) fn failure(error: DbErr) -> Error {
         Some(cause) => !matches!(cause, sqlx::Error::ColumnDecode { .. } | sqlx::Error::Encode(_)),
         None => matches!(error, DbErr::Conn(_) | DbErr::ConnectionAcquire(_)),
     };
-    if passing {
-        Error::new(Code::Unavailable, format!("the database is not available: {error}"))
-    } else {
-        Error::internal(error)
-    }
+    if passing { unavailable(error) } else { Error::internal(error) }
+}
+
+pub(crate) fn unavailable(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::Unavailable, format!("the database is not available: {cause}"))
 }

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use hookwright_model::{Error, Result, Time};
-use sea_orm::{DatabaseTransaction, TransactionTrait};
+use sea_orm::TransactionTrait;
 use tokio::sync::OwnedMutexGuard;
 
-use crate::{Store, cluster, counters, counters::Tally, runs::RunChanges, sql, sql::failure};
+use crate::{
+    Store, cluster, counters, counters::Tally, db::Writing, runs::RunChanges, sql, sql::failure, sqlite::Thread,
+};
 
 /// What the holder of the write lock remembers between transactions.
 #[derive(Default)]
@@ -19,7 +21,7 @@ pub(crate) struct WriteState {
 
 /// Dropping it rolls back. Every other write waits while it is open, so keep it short.
 pub struct Tx {
-    db: DatabaseTransaction,
+    db: Writing,
     pub(crate) state: OwnedMutexGuard<WriteState>,
     pub(crate) store: Store,
     first_position: i64,
@@ -32,8 +34,15 @@ pub struct Tx {
 
 impl Store {
     pub async fn begin(&self) -> Result<Tx> {
+        self.begin_on(Thread::Blocking).await
+    }
+
+    pub(crate) async fn begin_on(&self, thread: Thread) -> Result<Tx> {
         let mut state = self.0.write_state.clone().lock_owned().await;
-        let db = self.0.db.writer.begin().await.map_err(failure)?;
+        let db = match &self.0.db.sqlite {
+            Some(writer) => Writing::Sqlite(writer.begin(thread).await?),
+            None => Writing::Postgres(self.0.db.writer.begin().await.map_err(failure)?),
+        };
         let position = match state.position.take() {
             Some(position) => position,
             None => {
@@ -56,7 +65,7 @@ impl Store {
 }
 
 impl Tx {
-    pub fn db(&self) -> &DatabaseTransaction {
+    pub fn db(&self) -> &Writing {
         &self.db
     }
 
@@ -67,6 +76,10 @@ impl Tx {
     /// A number above all that were committed before, on any node.
     pub fn next_position(&mut self) -> i64 {
         self.position += 1;
+        self.position
+    }
+
+    pub(crate) fn last_position(&self) -> i64 {
         self.position
     }
 
@@ -98,7 +111,7 @@ impl Tx {
             self.announce().await?;
         }
         let Self { db, mut state, store, position, runs, .. } = self;
-        db.commit().await.map_err(failure)?;
+        db.commit().await?;
         state.position = (!store.is_postgres()).then_some(position);
         state.waiting.extend(waiting);
         store.0.held.lock().apply(runs);

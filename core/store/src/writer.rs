@@ -8,7 +8,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{Append, Appended, Finish, OutputUpdate, Store, Tx, refusals::Refusal};
+use crate::{Append, Appended, Finish, OutputUpdate, Store, Tx, refusals::Refusal, sqlite::Thread};
 
 pub const QUEUE: usize = 8192;
 const BATCH: usize = 512;
@@ -62,6 +62,15 @@ fn stopping() -> Error {
     Error::new(Code::Unavailable, "the server is stopping; try again")
 }
 
+/// SQLite's calls block.
+pub fn run_on_own_thread(store: Store, inbox: mpsc::Receiver<Job>) -> std::io::Result<()> {
+    let work = move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+        runtime.expect("a runtime with no I/O needs nothing of the system").block_on(run(store, inbox));
+    };
+    std::thread::Builder::new().name("writer".into()).spawn(work).map(drop)
+}
+
 pub async fn run(store: Store, mut inbox: mpsc::Receiver<Job>) {
     let mut jobs = Vec::new();
     let mut due = None;
@@ -86,6 +95,9 @@ pub async fn run(store: Store, mut inbox: mpsc::Receiver<Job>) {
                 }
             }
             Err(error) => batch.answer(Err(error)),
+        }
+        if let Err(error) = store.file_keys_if_due().await {
+            tracing::error!(%error, "cannot file the keys of new events");
         }
     }
 }
@@ -124,7 +136,7 @@ impl Batch {
     async fn commit(&self, store: &Store, due: &mut Option<Instant>) -> Result<Vec<Result<Appended>>> {
         let asked = std::mem::take(&mut store.0.held.lock().look) || due.is_some_and(|due| due <= Instant::now());
         let attempt = async {
-            let mut tx = store.begin().await?;
+            let mut tx = store.begin_on(Thread::Own).await?;
             let answers = self.apply(&mut tx).await?;
             if asked || !self.finishes.is_empty() || tx.runs.touches_lanes() {
                 *due = tx.claim().await?.map(|wait| Instant::now() + wait);

@@ -8,7 +8,7 @@ use std::{
 
 use futures_util::FutureExt;
 use hookwright_model::{Code, Error, Event, Result, api::Run, event::Verdict, matching::Compiled, text::clip};
-use hookwright_store::{Append, Claim, Ending, Finish, RunRow, View};
+use hookwright_store::{Append, Claim, Ending, Finish, RunRow};
 use serde_json::{Value, json};
 
 use super::{Output, PAUSE, retry};
@@ -28,10 +28,11 @@ struct Work {
     event: Event,
 }
 
-pub async fn make(engine: Engine, Claim { row, stop }: Claim) {
+pub async fn make(engine: Engine, mut claim: Claim) {
+    let work = Box::pin(load(&engine, &mut claim)).await;
+    let Claim { row, stop, .. } = claim;
     let output = Output::new(row.position, row.run.attempt, engine.settings.limits.output_bytes);
     let attempt = Attempt { run: row.run.id.clone(), number: row.run.attempt, nested: row.nested, stop, output };
-    let work = load(&engine, &row).await;
     let outcome = match &work {
         Ok(work) => {
             let performing = AssertUnwindSafe(perform(&engine, work, &row, &attempt)).catch_unwind();
@@ -79,12 +80,13 @@ pub async fn make(engine: Engine, Claim { row, stop }: Claim) {
     }
 }
 
-async fn load(engine: &Engine, RunRow { run, inline, .. }: &RunRow) -> Result<Work> {
+async fn load(engine: &Engine, claim: &mut Claim) -> Result<Work> {
+    let stored = claim.event(&engine.store).await?;
+    let RunRow { run, inline, .. } = &claim.row;
     let hook = match inline {
         Some(declared) => Arc::new(Compiled::new((**declared).clone(), 0)?),
         None => engine.hook_at(&run.hook_workspace, &run.hook, run.revision).await?,
     };
-    let stored = engine.store.event(&run.event, &View::default()).await?;
     let event = stored.ok_or_else(|| Error::not_found("event", &run.event))?.event;
     if engine.store.is_postgres()
         && engine

@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::MOST_OUTPUT_BYTES;
 use crate::{
     Event,
-    event::Delivery,
+    event::{Delivery, Verbatim},
     import::payload::Wanted,
     matching::paths_of,
     text::{clip, nearest},
@@ -49,11 +49,15 @@ pub fn event_json(event: &Event, matched: Option<&[String]>) -> Vec<u8> {
     struct Seen<'a> {
         #[serde(flatten)]
         event: &'a Event,
+        #[serde(flatten)]
+        delivery: Option<Verbatim<'a>>,
         matched_paths: Vec<&'a str>,
     }
-    let mut bytes = Vec::with_capacity(1024);
-    serde_json::to_writer(&mut bytes, &Seen { event, matched_paths: matched_paths(event, matched) })
-        .expect("an event is valid JSON");
+    let delivery = event.delivery.as_deref().and_then(Delivery::verbatim);
+    let bare = delivery.as_ref().map(|_| Event { delivery: None, ..event.clone() });
+    let seen = Seen { event: bare.as_ref().unwrap_or(event), delivery, matched_paths: matched_paths(event, matched) };
+    let mut bytes = Vec::with_capacity(1024 + event.delivery.as_ref().map_or(0, |delivery| delivery.raw.len() + 1024));
+    serde_json::to_writer(&mut bytes, &seen).expect("an event is valid JSON");
     bytes
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use hookwright_model::{Code, Decision, Error, Result};
 
-use super::{Append, Appended, NewEvent, Receipt, query};
+use super::{Append, Appended, NewEvent, Receipt};
 use crate::{Sql, Tx, counters, row, sql};
 
 const EVENTS: &str = "INSERT INTO events
@@ -24,7 +24,8 @@ struct SessionChange<'a> {
 
 impl Tx {
     pub(crate) async fn append(&mut self, appends: &[&Append]) -> Result<Vec<Result<Appended>>> {
-        let known = query::receipts(appends.iter().filter_map(|append| append.key_hash).collect(), self.db()).await?;
+        let known =
+            self.store.receipts(appends.iter().filter_map(|append| append.key_hash).collect(), self.db()).await?;
         let mut known: HashMap<&str, &Receipt> = known.iter().map(|receipt| (receipt.key.as_str(), receipt)).collect();
         let mut answers = Vec::with_capacity(appends.len());
         let mut rows = Vec::with_capacity(appends.len());
@@ -47,6 +48,7 @@ impl Tx {
                 let position = (0..=event.steps.len()).fold(0, |_, _| self.next_position());
                 let (key_hash, delivery) =
                     if holder.is_none() { (append.key_hash, append.delivery.clone()) } else { (None, None) };
+                key_hash.inspect(|hash| self.note_key((*hash, position)));
                 let holder = *holder.get_or_insert(position);
                 self.count(event, delivery.as_ref().map_or(0, Vec::len));
                 let decision = (event.decision != Decision::None).then(|| event.decision.as_str());

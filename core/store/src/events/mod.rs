@@ -1,6 +1,7 @@
 //! Stored events. A row's position is the last of its group: the event takes one, then each step of its chain.
 
 mod append;
+mod keys;
 mod query;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -10,8 +11,9 @@ use hookwright_model::{
     api::StoredEvent,
     event::{Delivery, Outcome, Verdict},
 };
+pub(crate) use keys::{Key, Unfiled};
+pub(crate) use query::{WholeRow, whole};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use crate::{NewRun, codec};
 
@@ -82,7 +84,7 @@ impl StoredRecord {
 impl Append {
     /// The delivery is stored once, with the first event.
     pub fn new(delivery: Option<&Delivery>, receipt: Option<Receipt>) -> Result<Self> {
-        let key_hash = receipt.as_ref().map(|receipt| key_hash(&receipt.key));
+        let key_hash = receipt.as_ref().map(|receipt| keys::hash(&receipt.key));
         Ok(Self {
             events: Vec::new(),
             delivery: delivery.map(encode_delivery).transpose()?,
@@ -126,11 +128,6 @@ impl Append {
         });
         Ok(())
     }
-}
-
-/// Keeps the index of keys small. A match is confirmed against the record.
-fn key_hash(key: &str) -> i64 {
-    i64::from_le_bytes(Sha256::digest(key).first_chunk().copied().unwrap_or_default())
 }
 
 /// A line of JSON with the headers and the query, then the body as it came.

@@ -1,14 +1,14 @@
 //! Reading events and sessions.
 
+use std::collections::HashMap;
+
 use hookwright_model::{
     Decision, Result,
     api::{EventFilter, Page, Session, StoredEvent, Window},
 };
-use sea_orm::ConnectionTrait;
-use serde::de::IgnoredAny;
 
-use super::{Receipt, Record, StoredRecord, decode_delivery, key_hash};
-use crate::{Sql, Store, View, codec, counters::TYPE_PREFIX, sql, time_at};
+use super::{StoredRecord, decode_delivery};
+use crate::{Sql, Store, Tx, View, codec, counters::TYPE_PREFIX, sql, time_at};
 
 /// A page ends early once its events are this large in all.
 const PAGE_BYTES: i64 = 16 << 20;
@@ -17,30 +17,34 @@ const SMALL_RECORD: i64 = 16 << 10;
 /// A family with more types than this is scanned instead of merged.
 const MOST_BRANCHES: usize = 32;
 
-pub(super) async fn receipts(hashes: Vec<i64>, db: &impl ConnectionTrait) -> Result<Vec<Receipt>> {
-    if hashes.is_empty() {
-        return Ok(Vec::new());
+/// The columns of a [`WholeRow`].
+const WHOLE: &str = "position, record, (SELECT delivery FROM events AS first WHERE first.position = events.holder)";
+
+/// An event with its delivery, as they are stored.
+pub(crate) type WholeRow = (i64, Vec<u8>, Option<Vec<u8>>);
+
+pub(crate) fn whole((position, record, delivery): WholeRow) -> Result<StoredEvent> {
+    let mut stored = codec::decode::<StoredRecord>(record)?.at(position);
+    stored.event.delivery = delivery.map(decode_delivery).transpose()?;
+    Ok(stored)
+}
+
+impl Tx {
+    /// Those of these events that are small enough to read while every other write waits.
+    pub(crate) async fn small_events(&self, ids: Vec<String>) -> Result<HashMap<String, WholeRow>> {
+        let small = format!("size + COALESCE(length(delivery), 0) < {SMALL_RECORD}");
+        let columns = "id, position, record, delivery";
+        let query = sql!(format!("SELECT {columns} FROM events WHERE position = holder AND {small} AND id IN"));
+        let rows = query.list(ids).all(self.db()).await?.into_iter();
+        Ok(rows.map(|(id, position, record, delivery)| (id, (position, record, delivery))).collect())
     }
-    let query = sql!("SELECT record FROM events WHERE key_hash IS NOT NULL AND key_hash IN").list(hashes);
-    let records = query.all(db).await?.into_iter().map(codec::decode::<Record<IgnoredAny, IgnoredAny, IgnoredAny>>);
-    records.filter_map(|record| record.map(|record| record.receipt).transpose()).collect()
 }
 
 impl Store {
-    pub async fn receipt(&self, key: &str) -> Result<Option<Receipt>> {
-        Ok(receipts(vec![key_hash(key)], self.reader()).await?.into_iter().find(|receipt| receipt.key == key))
-    }
-
     /// One event, with its delivery.
     pub async fn event(&self, id: &str, view: &View) -> Result<Option<StoredEvent>> {
-        let query =
-            "SELECT position, record, (SELECT delivery FROM events AS first WHERE first.position = events.holder)
-            FROM events WHERE id = ?";
-        let row: Option<(i64, Vec<u8>, Option<Vec<u8>>)> = view.filter(sql!(query, id)).one(self.reader()).await?;
-        let Some((position, record, delivery)) = row else { return Ok(None) };
-        let mut stored = codec::decode::<StoredRecord>(record)?.at(position);
-        stored.event.delivery = delivery.map(decode_delivery).transpose()?;
-        Ok(Some(stored))
+        let row = view.filter(sql!(format!("SELECT {WHOLE} FROM events WHERE id = ?"), id)).one(self.reader()).await?;
+        row.map(whole).transpose()
     }
 
     /// Newest first, without their deliveries.

@@ -7,10 +7,9 @@ use hookwright_model::{
         memory::{GraphEdge, GraphFilter, GraphIn, GraphNode, GraphSummary},
     },
 };
-use sea_orm::ConnectionTrait;
 
 use super::{Reader, Writer, json, starts_with};
-use crate::{Sql, row, sql};
+use crate::{Db, Sql, row, sql};
 
 fn has_end(column: &str) -> String {
     format!(
@@ -19,7 +18,7 @@ fn has_end(column: &str) -> String {
     )
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     pub async fn graphs(&self) -> Result<Vec<GraphSummary>> {
         let query = "SELECT graph, COUNT(*) FROM memory_nodes WHERE workspace = ? GROUP BY graph ORDER BY graph";
         let rows = sql!(query, self.workspace).all(self.db).await?;

@@ -11,11 +11,11 @@ use hookwright_model::{
     api::{Page, Window},
 };
 pub use notes::Indexed;
-use sea_orm::{ConnectionTrait, DatabaseConnection, DatabaseTransaction};
+use sea_orm::DatabaseConnection;
 use serde::{Serialize, de::DeserializeOwned};
 pub use vectors::{Collection, NewVector, VectorRow};
 
-use crate::{Sql, Store, Tx, sql};
+use crate::{Db, Sql, Store, Tx, db::Writing, sql};
 
 /// The tables whose rows name their workspace.
 const TABLES: [&str; 10] =
@@ -55,7 +55,7 @@ impl Tx {
     }
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     /// Selects the positions and bodies of a table's rows, ready for more conditions.
     fn bodies(&self, table: &str) -> Sql {
         sql!(format!("SELECT position, body FROM memory_{table} WHERE workspace = ?"), self.workspace)
@@ -88,7 +88,7 @@ impl<C: ConnectionTrait> Reader<'_, C> {
 }
 
 impl Writer<'_> {
-    pub fn read(&self) -> Reader<'_, DatabaseTransaction> {
+    pub fn read(&self) -> Reader<'_, Writing> {
         Reader { db: self.tx.db(), workspace: self.workspace }
     }
 

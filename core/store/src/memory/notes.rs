@@ -11,11 +11,11 @@ use hookwright_model::{
         memory::{DecisionFilter, InboxItem, Note, NoteDecision},
     },
 };
-use sea_orm::ConnectionTrait;
+
 use serde::Serialize;
 
 use super::{Reader, Writer, json, starts_with};
-use crate::{Sql, row, sql};
+use crate::{Db, Sql, row, sql};
 
 /// What finds a note again.
 pub struct Indexed {
@@ -30,7 +30,7 @@ fn word(value: impl Serialize) -> Option<String> {
     serde_json::to_value(value).ok()?.as_str().map(Into::into)
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     pub async fn note_by_id(&self, id: &str) -> Result<Option<Note>> {
         self.one(self.bodies("notes").and("id = ?", Some(id))).await
     }

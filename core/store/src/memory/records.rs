@@ -7,10 +7,9 @@ use hookwright_model::{
         memory::{EpisodicEvent, KvFilter, KvPlace, KvRecord},
     },
 };
-use sea_orm::ConnectionTrait;
 
 use super::{Reader, Writer, json, newest, starts_with};
-use crate::{Sql, sql};
+use crate::{Db, Sql, sql};
 
 fn at(place: &KvPlace, key: &str) -> Sql {
     sql!("AND store = ? AND namespace = ? AND name = ?", &place.store, &place.namespace, key)
@@ -21,7 +20,7 @@ fn within(filter: &KvFilter) -> Sql {
     prefix.and("store = ?", filter.store.as_ref()).and("namespace = ?", filter.namespace.as_ref())
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     /// Newest first with their positions, and one more than the window holds.
     pub async fn appended(&self, episode: &str, window: Window) -> Result<Vec<(i64, EpisodicEvent)>> {
         self.placed(self.bodies("events").and("episode = ?", Some(episode)).then(newest(window))).await

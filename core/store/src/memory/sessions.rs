@@ -1,10 +1,9 @@
 //! What the extractor and dreaming read from the history of events.
 
 use hookwright_model::{Result, api::StoredEvent};
-use sea_orm::ConnectionTrait;
 
 use super::Reader;
-use crate::{Store, sql};
+use crate::{Db, Store, sql};
 
 impl Store {
     /// A session's events of some types that come after a position, oldest first.
@@ -24,7 +23,7 @@ impl Store {
     }
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     /// Who sent a session's first event, leaving out those of one source. Nothing if it has none.
     pub async fn session_opener(&self, session: &str, other_than: &str) -> Result<Option<String>> {
         let query = "SELECT COALESCE(sender, '') FROM events

@@ -8,10 +8,9 @@ use hookwright_model::{
         memory::{VectorCollection, VectorItem},
     },
 };
-use sea_orm::ConnectionTrait;
 
 use super::{Reader, Writer, json, parse};
-use crate::{Sql, row, sql};
+use crate::{Db, Sql, row, sql};
 
 const IDS_PER_STATEMENT: usize = 500;
 
@@ -46,7 +45,7 @@ fn floats(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|float| f32::from_le_bytes(*float)).collect()
 }
 
-impl<C: ConnectionTrait> Reader<'_, C> {
+impl<C: Db> Reader<'_, C> {
     /// All of them, or the one that has this name.
     pub async fn collections(&self, name: Option<&str>) -> Result<Vec<Collection>> {
         let query = "SELECT id, name, model, dimensions, items, added_at, removed_at FROM memory_collections WHERE workspace = ?";

@@ -1,6 +1,6 @@
 //! What a transaction has done to runs, gathered so that each table is written in one statement.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use hookwright_model::{
     Error, Result,
@@ -8,7 +8,7 @@ use hookwright_model::{
 };
 
 use super::RunRow;
-use crate::{Sql, Tx, Value, codec, counters, row};
+use crate::{Sql, Tx, Value, codec, counters, events::WholeRow, row};
 
 const RUNS: &str =
     "INSERT INTO runs (position, id, workspace, hook, holder, session, sender, lane, rivals, status, place, state)";
@@ -30,6 +30,8 @@ pub(crate) struct RunChanges {
     history: Vec<[Value; 5]>,
     /// These take effect on this node once the transaction has committed.
     pub(super) claimed: Vec<RunRow>,
+    /// The events of some of those, by id.
+    pub(super) events: HashMap<String, WholeRow>,
     pub(super) released: Vec<(i64, u32)>,
     pub(super) stopped: Vec<(i64, u32)>,
 }

@@ -5,12 +5,17 @@ use std::{
     time::Duration,
 };
 
-use hookwright_model::Result;
+use hookwright_model::{Result, api::StoredEvent};
 use tokio::{sync::mpsc, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::{RunChanges, RunRow, load};
-use crate::{Sql, Store, Tx, cluster::News, row, sql};
+use crate::{
+    Sql, Store, Tx, View,
+    cluster::News,
+    events::{WholeRow, whole},
+    row, sql,
+};
 
 /// How many lanes one transaction looks at.
 const LANES_PER_LOOK: usize = 64;
@@ -23,6 +28,17 @@ type Lane = (String, String, i64, i64, i64);
 pub struct Claim {
     pub row: RunRow,
     pub stop: CancellationToken,
+    event: Option<WholeRow>,
+}
+
+impl Claim {
+    /// The run's event. A small one comes with the claim.
+    pub async fn event(&mut self, store: &Store) -> Result<Option<StoredEvent>> {
+        match self.event.take() {
+            Some(row) => whole(row).map(Some),
+            None => store.event(&self.row.run.event, &View::default()).await,
+        }
+    }
 }
 
 /// The attempts under way here, by position and attempt number.
@@ -38,7 +54,7 @@ pub(crate) struct Held {
 }
 
 impl Held {
-    pub fn apply(&mut self, changes: RunChanges) {
+    pub fn apply(&mut self, mut changes: RunChanges) {
         for attempt in changes.released {
             self.attempts.remove(&attempt);
         }
@@ -47,7 +63,7 @@ impl Held {
             self.attempts.insert((row.position, row.run.attempt), (row.hook_key(), stop.clone()));
             // With nobody to take it, it is recovered like any run that a stopped server held.
             if let Some(claims) = &self.claims {
-                let _ = claims.send(Claim { row, stop });
+                let _ = claims.send(Claim { event: changes.events.remove(&row.run.event), row, stop });
             }
         }
         for (_, stop) in changes.stopped.iter().filter_map(|attempt| self.attempts.get(attempt)) {
@@ -169,6 +185,10 @@ impl Tx {
         Sql::insert(self.db(), "INSERT INTO lanes (name, hook, slots, running, ready_at)", kept, tail).await?;
         if !emptied.is_empty() {
             sql!("DELETE FROM lanes WHERE name IN").list(emptied).run(self.db()).await?;
+        }
+        if !self.runs.claimed.is_empty() {
+            let events = self.runs.claimed.iter().map(|row| row.run.event.clone()).collect();
+            self.runs.events = self.small_events(events).await?;
         }
         Ok(next.map(|next| Duration::from_millis((next - now).max(0) as u64)))
     }

@@ -16,11 +16,11 @@ pub(crate) use changes::RunChanges;
 pub use claim::Claim;
 pub(crate) use claim::Held;
 use hookwright_model::{Result, Time, api::Run, hook::Declared};
-use sea_orm::ConnectionTrait;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Append, OutputUpdate, Sql, codec, sql};
+use crate::{Append, Db, OutputUpdate, Sql, codec, sql};
 
 /// A run to queue with its event.
 #[derive(Clone, Debug)]
@@ -130,7 +130,7 @@ pub enum Ending {
 }
 
 /// The runs that a condition on the `runs` table selects.
-async fn load(condition: Sql, db: &impl ConnectionTrait) -> Result<Vec<RunRow>> {
+async fn load(condition: Sql, db: &impl Db) -> Result<Vec<RunRow>> {
     let states = sql!("SELECT state FROM runs WHERE").then(condition).all(db).await?;
     states.into_iter().map(codec::decode).collect()
 }
