@@ -72,7 +72,7 @@ function Details({ run }: { run: Schema["Run"] }) {
             </>
           ),
           Session: run.session && <SessionLink id={run.session} />,
-          Agent: thread && <a href={threadLink(thread)}>Its transcript</a>,
+          Agent: thread && run.attempt > 0 && <a href={threadLink(thread)}>Its transcript</a>,
           Queued: <Time at={run.createdAt} />,
           Attempts: run.maxAttempts
             ? `${run.attempt} of ${Math.max(run.maxAttempts, run.attempt)}`
