@@ -1,8 +1,8 @@
 //! Tool calls against guards, beside OPA. The command lines are only data: nothing runs them.
 
-use hookwright_tests::{Client, Db, Server, Value, json};
+use hookwright_tests::{Db, Peer, Server, Value, json};
 
-use crate::{load::Load, note_peak, peers::Peer, pushes::stored_rate, report_rates, report_times, side_by_side};
+use crate::{load::Load, note_peak, pushes::stored_rate, report_rates, report_times, side_by_side};
 
 /// Each rule forbids a program's subcommand with one flag.
 const RULES: [(&str, &str, &str); 20] = [
@@ -87,9 +87,8 @@ fn opa() -> (Peer, Load) {
     let rules =
         patterns(20).into_iter().map(|pattern| format!("deny if regex.match(`{pattern}`, input.tool_input.command)\n"));
     let peer = Peer::opa(&format!("package guard\ndefault deny := false\n{}", rules.collect::<String>()));
-    let client = Client::new(&peer.url, "").anonymous();
     let bodies = calls().map(|(denied, data)| {
-        assert_eq!(client.post("/v1/data/guard/deny", json!({"input": data}), 200)["result"], denied);
+        assert_eq!(peer.post("/v1/data/guard/deny", json!({"input": data}), 200)["result"], denied);
         json!({"input": data}).to_string()
     });
     let load = Load::new(format!("{}/v1/data/guard/deny", peer.url), bodies.collect());

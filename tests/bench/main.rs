@@ -9,7 +9,6 @@ mod idle;
 mod lists;
 mod load;
 mod nodes;
-mod peers;
 mod pushes;
 mod vectors;
 

@@ -2,11 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use hmac::{Hmac, KeyInit, Mac};
-use hookwright_tests::{Db, Server, Value, json};
-use sha2::Sha256;
+use hookwright_tests::{Db, Peer, Server, Value, hmac_hex, json};
 
-use crate::{PEAKS, load::Load, note_peak, peers::Peer, report, report_rates, side_by_side};
+use crate::{PEAKS, load::Load, note_peak, report, report_rates, side_by_side};
 
 const SECRET: &str = "a-secret-for-the-benchmark";
 
@@ -45,10 +43,10 @@ fn push() -> String {
 
 pub fn load(url: String) -> Load {
     let body = push();
-    let signature = Hmac::<Sha256>::new_from_slice(SECRET.as_bytes()).unwrap().chain_update(&body).finalize();
+    let signature = hmac_hex(SECRET, &body);
     Load { unique: Some("X-GitHub-Delivery"), ..Load::new(url, vec![body]) }
         .header("X-GitHub-Event", "push")
-        .header("X-Hub-Signature-256", format!("sha256={}", const_hex::encode(signature.into_bytes())))
+        .header("X-Hub-Signature-256", format!("sha256={signature}"))
 }
 
 /// Adds an endpoint and a hook for one branch, and gives the load for them.
@@ -71,7 +69,7 @@ fn peer(branch: &str) -> (Peer, Load) {
         {"match": {"type": "value", "value": format!("refs/heads/{branch}"), "parameter": {"source": "payload", "name": "ref"}}},
     ]});
     let hook = json!({"id": "app", "execute-command": "/bin/true", "include-command-output-in-response": true, "trigger-rule": rules});
-    let peer = Peer::webhook(&json!([hook]));
+    let peer = Peer::webhook(&json!([hook]).to_string());
     let load = load(format!("{}/hooks/app", peer.url));
     (peer, load)
 }

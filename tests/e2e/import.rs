@@ -63,10 +63,7 @@ fn a_script_gets_what_webhook_gave_it(db: Db) {
     let server = Server::build(db).file("bin/show", SHOW).start();
     server.write("hooks.json", hooks_file(&server.workspace().join("bin")));
     server.cli(&["import", "webhook", "hooks.json"]).ok();
-    let port = free_port();
-    let mut program = server.sandbox().program("webhook");
-    let original =
-        Peer::start(program.args(["-hooks", "hooks.json", "-ip", "127.0.0.1", "-port", &port.to_string()]), port);
+    let original = Peer::webhook(&server.read("hooks.json"));
 
     let rich =
         r#"{"size": 1.50, "ref": "main", "gone": null, "a.b": "$(touch x)", "commits": [{"z": "<é>\n", "id": 1e3}]}"#;
