@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
+use hookwright_memory::pipeline::parse;
 use hookwright_model::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Context,
@@ -39,19 +40,20 @@ impl Pipelines {
     pub fn run(self, context: &Context) -> Result<()> {
         let client = context.client()?;
         let path = |name: &str| format!("/v1/pipelines/{}", segment(name));
-        let send = |method: &str, path: &str, file: PathBuf| -> Result<()> {
-            let stored = client.call(method, path, &[("content-type", "application/yaml")], &read_input(&file)?)?;
-            context.done(&stored, format!("Stored `{}`.", cell(&stored["name"])));
-            Ok(())
-        };
+        let stored = |pipeline: Value| context.done(&pipeline, format!("Stored `{}`.", cell(&pipeline["name"])));
         match self {
             Self::List => {
                 let columns = [("NAME", "/name"), ("STATUS", "/status"), ("TRIGGER", "/trigger"), ("FILE", "/file")];
                 context.list(&client.list_all("/v1/pipelines")?, &columns, "There are no pipelines.");
             }
             Self::Show { name } => print::json(&client.get(&path(&name))?),
-            Self::Create { file } => send("POST", "/v1/pipelines", file)?,
-            Self::Update { name, file } => send("PUT", &path(&name), file)?,
+            Self::Create { file } => {
+                let stem = file.file_stem().and_then(|stem| stem.to_str());
+                stored(client.post("/v1/pipelines", &json!(parse(&read_input(&file)?, stem)?))?);
+            }
+            Self::Update { name, file } => {
+                stored(client.put(&path(&name), &json!(parse(&read_input(&file)?, Some(&name))?))?);
+            }
             Self::Delete { name } => context.done(&client.delete(&path(&name))?, format!("Deleted `{name}`.")),
             Self::Run { name, input } => {
                 context.show(

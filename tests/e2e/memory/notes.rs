@@ -43,7 +43,7 @@ fn every_change_is_a_decision_that_can_be_reverted(db: Db) {
     let added = note(&server, "day", "We deploy on Tuesdays.");
     let repeated = server.post("/v1/memory/notes", json!({"text": "we  deploy on TUESDAYS."}), 200);
     assert_eq!((&repeated["op"], &repeated["noteId"]), (&json!("noop"), &added["noteId"]));
-    let updated = server.cli(&["memory", "add", "--name", "day", "We deploy on Fridays.", "--json"]).json();
+    let updated = server.cli(&["memory", "add", "--name", "day", "We deploy", "on Fridays.", "--json"]).json();
     assert!(server.items("/v1/memory/notes?q=tuesday").is_empty());
     let deleted = server.delete("/v1/memory/notes/day", 200);
     let log = server.items(&format!("/v1/memory/decisions?note={}", added["noteId"].as_str().unwrap()));

@@ -94,3 +94,13 @@ routing: [{writeTo: {type: vector, collection: docs, id: '{{ input.id }}:{{ item
     }
     assert_eq!(each(&server.items("/v1/memory/vectors/docs/items"), "/id"), ["a:0", "b:0"]);
 }
+
+#[test]
+fn the_documented_pipeline_is_stored_under_its_files_name() {
+    let server = Server::start(Db::Sqlite);
+    server.write("manuals.yaml", &code_blocks("docs/ingestion.md", "yaml")[0]);
+    assert_has(server.cli(&["pipelines", "create", "manuals.yaml"]).ok(), "Stored `manuals`");
+    server.write("next.yaml", server.read("manuals.yaml").replace("600", "700"));
+    server.cli(&["pipelines", "update", "manuals", "next.yaml"]).ok();
+    assert_eq!(server.get("/v1/pipelines/manuals", 200)["processors"][0]["params"]["chunk_size"], 700);
+}

@@ -32,7 +32,8 @@ pub enum Memory {
     /// Add a note, or update the one that has this name
     Add {
         /// Markdown, or - for standard input
-        text: String,
+        #[arg(required = true)]
+        text: Vec<String>,
         #[arg(long)]
         name: Option<String>,
         /// Such as user, feedback, project or reference
@@ -127,8 +128,10 @@ impl Memory {
             Self::Add { text, name, kind } => {
                 decided(
                     context,
-                    &client
-                        .post("/v1/memory/notes", &json!({"text": text_argument(text)?, "name": name, "type": kind}))?,
+                    &client.post(
+                        "/v1/memory/notes",
+                        &json!({"text": text_argument(text.join(" "))?, "name": name, "type": kind}),
+                    )?,
                 );
             }
             Self::Delete { note } => decided(context, &client.delete(&note_path(&note))?),
