@@ -1,7 +1,7 @@
 //! The global `config.toml`, and the files through which clients find a local server.
 
 use std::{
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
@@ -231,15 +231,9 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 /// Replaces a file in one step. Only its owner can read it.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{}", serde_json::to_string(value)?)?;
-        file.persist(path)?;
-        Ok(())
-    };
-    write().map_err(|error| file_error(path, error))
+    let folder = path.parent().unwrap_or(path);
+    std::fs::create_dir_all(folder).map_err(|error| file_error(folder, error))?;
+    hookwright_engine::write_private(path, &serde_json::to_string(value).map_err(Error::internal)?)
 }
 
 pub fn file_error(path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -1,6 +1,10 @@
 //! Several servers on one Postgres.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    io::Write,
+    process::{Command, Stdio},
+};
 
 use hookwright_tests::*;
 
@@ -118,4 +122,24 @@ fn a_frozen_nodes_run_has_stopped_before_it_moves() {
     nodes[0].signal(rustix::process::Signal::CONT);
     wait_until("the node to come back", || nodes[0].request("GET", "/readyz").send().status == 200);
     assert_eq!(nodes[0].wait_run(&run, "succeeded")["attempt"], 2);
+}
+
+#[test]
+fn a_node_whose_database_goes_silent_still_answers() {
+    let Some(db) = Db::postgres() else { return };
+    let node = Server::start(db);
+    node.hook(deny_hook("stop", "no"));
+    // While this lock is held, renewing the lease neither ends nor fails, as over a cut link.
+    let url = &node.setup.database.as_ref().unwrap().url;
+    let mut psql = Command::new("psql").args(["-Xq", url]).stdin(Stdio::piped()).spawn().unwrap();
+    psql.stdin.as_ref().unwrap().write_all(b"BEGIN; LOCK TABLE nodes;\n").unwrap();
+    wait_until("the lease to lapse", || node.request("GET", "/readyz").send().status == 503);
+    assert_eq!(node.emit("custom.stop", json!({}))["decision"], "deny");
+    assert_eq!(node.post("/v1/events", json!({"type": "custom.other"}), 503)["code"], "UNAVAILABLE");
+
+    // Waiting closes its input, which ends the transaction.
+    psql.wait().unwrap();
+    wait_until("the node to come back", || node.request("GET", "/readyz").send().status == 200);
+    node.emit("custom.other", json!({}));
+    assert_eq!(node.items("/v1/events?type=custom.other").len(), 1);
 }

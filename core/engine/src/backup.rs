@@ -7,7 +7,8 @@ use hookwright_store::Location;
 
 use crate::{
     Caller, Engine,
-    open::{file_error, location, make_private_folder},
+    data_folder::{file_error, make_private_folder},
+    open::location,
 };
 
 impl Engine {

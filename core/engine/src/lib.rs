@@ -10,6 +10,7 @@ mod approvals;
 pub mod backup;
 pub mod blocks;
 pub mod chain;
+mod data_folder;
 mod dispatch;
 mod documents;
 mod endpoints;
@@ -27,9 +28,10 @@ mod space;
 mod trials;
 mod vault;
 
-use std::{ops::Deref, path::PathBuf, sync::Arc, time::Duration};
+use std::{ops::Deref, path::PathBuf, pin::pin, sync::Arc, time::Duration};
 
 pub use access::Caller;
+pub use data_folder::write_private;
 pub use endpoints::Inbox;
 use hookwright_exec::process::Supervisor;
 use hookwright_model::{Code, Error, Limits, Result};
@@ -75,7 +77,7 @@ pub struct Parts {
     stopping: CancellationToken,
     /// One scan of declaration files at a time, so that an older one cannot overwrite a newer.
     scanning: tokio::sync::Mutex<()>,
-    _node: open::Node,
+    _node: data_folder::Node,
 }
 
 impl Deref for Engine {
@@ -110,8 +112,31 @@ impl Engine {
         if self.stopping.is_cancelled() {
             return Err(Error::new(Code::Unavailable, "the server is stopping"));
         }
-        self.watching().await;
-        self.store.position().await.map(drop)
+        self.while_leased(pin!(async {
+            self.watching().await;
+            self.store.position().await.map(drop)
+        }))
+        .await
+    }
+
+    /// Gives up on the database when this node's lease lapses. A cut link may never fail, and senders would wait for ever.
+    async fn while_leased<T>(&self, work: impl Future<Output = Result<T>> + Unpin) -> Result<T> {
+        let lease = self.store.lease();
+        let lapse = async {
+            loop {
+                let until = *lease.borrow();
+                let Some(until) = until else { return std::future::pending::<()>().await };
+                if until <= tokio::time::Instant::now() {
+                    return;
+                }
+                tokio::time::sleep_until(until).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = lapse => Err(Error::new(Code::Unavailable, "the database is not available: it has stopped answering")),
+            done = work => done,
+        }
     }
 
     /// Gives attempts under way some time to finish, then stops them. Those run again at the next start.

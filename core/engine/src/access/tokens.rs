@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::{Actor, Caller};
 use crate::{
     Engine,
+    data_folder::{read_private, write_private},
     documents::{Doc, Edit, Kind, Snapshot},
-    open::{read_private, write_private},
     vault,
 };
 

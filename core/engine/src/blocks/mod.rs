@@ -17,7 +17,7 @@ pub(crate) use action::{answer, perform};
 use hookwright_model::{Error, Result};
 pub use socket::Socket;
 
-use crate::open::file_error;
+use crate::data_folder::file_error;
 
 /// What this node remembers between calls.
 #[derive(Default)]

@@ -3,7 +3,7 @@
 mod emit;
 mod queueing;
 
-use std::time::Instant;
+use std::{pin::pin, time::Instant};
 
 use hookwright_model::{
     Decision, Error, Event, Result, agents,
@@ -39,7 +39,7 @@ impl Engine {
             append.push(event, &verdict, runs, began.elapsed())?;
         }
         drop(events);
-        Ok(match self.store.append(append).await? {
+        Ok(match self.commit(append).await? {
             Appended::Stored => ids,
             Appended::Repeat(first) => first.events,
         })
@@ -54,7 +54,7 @@ impl Engine {
         let id = run.id.clone();
         let mut append = Append::new(event.delivery.as_deref(), None)?;
         append.push(&mut event, &Verdict::default(), vec![run], std::time::Duration::ZERO)?;
-        self.store.append(append).await.map(|_| id)
+        self.commit(append).await.map(|_| id)
     }
 
     async fn dispatch(&self, mut event: Event, receipt: Option<Receipt>, explain: bool) -> Result<Answer> {
@@ -62,7 +62,7 @@ impl Engine {
         let fingerprint = receipt.as_ref().and_then(|receipt| receipt.fingerprint.clone());
         if let Some(receipt) = &receipt {
             // Sync hooks have effects, so a repeat must be seen before they run. A failure here shows at the commit.
-            if let Ok(Some(first)) = self.store.receipt(&receipt.key).await {
+            if let Ok(Some(first)) = self.while_leased(pin!(self.store.receipt(&receipt.key))).await {
                 return self.first_answer(first, fingerprint).await;
             }
         }
@@ -73,7 +73,7 @@ impl Engine {
         let mut run_ids: Vec<String> = runs.iter().map(|run| run.id.clone()).collect();
         let mut append = Append::new(event.delivery.as_deref(), receipt)?;
         append.push(&mut event, &verdict, runs, began.elapsed())?;
-        match self.store.append(append).await {
+        match self.commit(append).await {
             Ok(Appended::Stored) => {}
             Ok(Appended::Repeat(first)) => return self.first_answer(first, fingerprint).await,
             Err(error) if event.decision == Decision::Deny => {
@@ -83,6 +83,10 @@ impl Engine {
             Err(error) => return Err(error),
         }
         Ok(answer(&space, StoredEvent { event, verdict, runs: run_ids, position: 0 }, explain))
+    }
+
+    async fn commit(&self, append: Append) -> Result<Appended> {
+        self.while_leased(pin!(self.store.append(append))).await
     }
 
     /// Stores nothing and starts no process.

@@ -23,8 +23,8 @@ pub(crate) use watch::watch_all;
 
 use crate::{
     Caller, Engine,
+    data_folder::file_error,
     documents::{Doc, Kind},
-    open::file_error,
     vault,
 };
 
