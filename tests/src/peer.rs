@@ -26,7 +26,7 @@ pub fn hmac_hex(secret: &str, body: impl AsRef<[u8]>) -> String {
 pub struct Peer {
     client: Client,
     process: Child,
-    files: Option<Sandbox>,
+    _files: Option<Sandbox>,
 }
 
 impl Peer {
@@ -35,7 +35,7 @@ impl Peer {
     pub fn start(command: &mut Command, port: u16) -> Self {
         let process = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn();
         let process = process.unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
-        let mut peer = Self { client: Client::new(format!("http://127.0.0.1:{port}"), ""), process, files: None };
+        let mut peer = Self { client: Client::new(format!("http://127.0.0.1:{port}"), ""), process, _files: None };
         wait_until("the peer to listen", || {
             assert_eq!(peer.process.try_wait().unwrap(), None, "the peer did not start");
             TcpStream::connect(("127.0.0.1", port)).is_ok()
@@ -60,7 +60,7 @@ impl Peer {
         let line = line.replace("PORT", &port.to_string());
         let (program, arguments) = line.split_once(' ').unwrap();
         let mut peer = Self::start(files.program(program).args(arguments.split(' ')), port);
-        peer.files = Some(files);
+        peer._files = Some(files);
         peer
     }
 }
