@@ -148,3 +148,30 @@ fn a_connected_agent_is_told_what_an_earlier_session_said() {
     wait_until("the note", || server.items("/v1/memory/notes").len() == 1);
     assert_has(adapter("SessionStart", json!({"session_id": "second", "source": "startup"})), "Indent with tabs.");
 }
+
+#[test]
+fn a_promotion_survives_the_extractor_and_starts_every_session() {
+    let models = models(|task, material| {
+        if task.contains("curate") {
+            return json!({"content": "Deploy on Tuesdays."}).to_string();
+        }
+        let facts = material.lines().filter_map(|line| line.strip_prefix("user: ")?.split_once('='));
+        facts.map(|(name, content)| format!("{}\n", json!({"name": name, "content": content}))).collect()
+    });
+    let server = with_models(Db::Sqlite, &models).start();
+    let settings =
+        json!({"extract": true, "dream": true, "minSessions": 0, "minCandidates": 1, "minRecalls": 0, "minScore": 0});
+    server.put("/v1/memory/settings", settings, 200);
+    let hear = |session: &str, fact: &str| {
+        server.wait_run(&say(&server, session, fact)["runs"][0], "succeeded");
+        server.items("/v1/memory/decisions")[0]["op"].clone()
+    };
+    let start = |session: &str| server.emit("session.post_create", json!({"session_id": session}))["context"].clone();
+    assert_eq!([hear("s1", "tabs=Use tabs."), hear("s2", "tabs=Use tabs.")], ["add", "noop"]);
+
+    note(&server, "day", "Deploy on Tuesdays.");
+    assert!(!start("s3").to_string().contains("session should know"));
+    assert_eq!(server.post("/v1/memory/dreaming", Value::Null, 200)["promotions"][0]["after"]["name"], "day");
+    assert_eq!(hear("s4", "day=Deploy on Fridays."), "add");
+    assert_eq!(start("s5"), "### What every session should know\n- Deploy on Tuesdays.");
+}

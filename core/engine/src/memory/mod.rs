@@ -86,6 +86,7 @@ pub(crate) async fn context(call: &Call<'_>, action: &AddContext, dry_run: bool)
     let agent = event.text("agent_name").or(event.source.strip_prefix("agent:"));
     let request = ContextRequest {
         input: wanted.query.clone(),
+        explicit_memory: wanted.sources.clone(),
         scope_variables: fields(json!({
             "project": {"project_id": event.workspace},
             "thread": {"thread_id": event.session},

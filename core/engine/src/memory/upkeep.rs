@@ -19,6 +19,7 @@ use crate::{
 const NAME: &str = "settings";
 const EXTRACT: &str = "memory.extractor";
 const DREAM: &str = "memory.dreaming";
+const PROMOTED: &str = "memory.promoted";
 
 impl Kind for MemorySettings {
     const KIND: &str = "memory";
@@ -44,6 +45,17 @@ fn routine(name: &str, description: &str, types: &[&str], key: &str) -> Result<H
     serde_json::from_value(hook).map_err(Error::internal)
 }
 
+/// A promotion means that every session starts with the note.
+fn hand_on_promotions() -> Result<Hook> {
+    let hook = json!({
+        "name": PROMOTED,
+        "description": "Starts each session with the promoted notes",
+        "when": {"type": ["session.post_create", "session.post_resume"]},
+        "then": {"type": "addContext", "memory": {"sources": ["promoted"]}},
+    });
+    serde_json::from_value(hook).map_err(Error::internal)
+}
+
 /// Makes the workspace's native hooks those of these settings and of these pipelines, which are from the API.
 pub(super) async fn publish(
     edit: &mut Edit,
@@ -63,6 +75,7 @@ pub(super) async fn publish(
             &["session.post_stop"],
             "workspace",
         )?);
+        hooks.push(hand_on_promotions()?);
     }
     let native =
         |hook| Declared { hook, workspace: workspace.to_owned(), source: Source::Native, file: None, index: 0 };

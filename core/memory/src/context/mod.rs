@@ -55,7 +55,10 @@ impl Space {
         variables: &serde_json::Value,
         patience: Duration,
     ) -> Result<(ContextSource, Vec<String>)> {
-        let source = self.source(name).await?;
+        let source = match self.source(name).await {
+            Err(error) if error.code == Code::NotFound => return self.notes_called(name).await?.ok_or(error),
+            source => source?,
+        };
         if source.disabled {
             return Ok((source, Vec::new()));
         }

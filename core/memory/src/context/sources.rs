@@ -21,7 +21,9 @@ use crate::{
 pub const KIND: &str = "context source";
 /// The source that every workspace has, unless it stores its own under this name.
 pub const NOTES: &str = "notes";
+const PROMOTED: &str = "promoted";
 const MOST_STEPS: usize = 20;
+const MOST_NOTES: usize = 200;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([\w.]+)\}").expect("a valid pattern"));
 
@@ -90,6 +92,21 @@ impl Space {
 
     pub async fn delete_source(&self, name: &str) -> Result<()> {
         self.delete_object(KIND, name).await
+    }
+
+    /// What a name that no source has stands for: the promoted notes, those of this type, or the one of this name.
+    pub(crate) async fn notes_called(&self, name: &str) -> Result<Option<(ContextSource, Vec<String>)>> {
+        let mut source = ContextSource { name: name.into(), ..ContextSource::default() };
+        let mut notes = Vec::new();
+        if name == PROMOTED {
+            source.label = Some("What every session should know".into());
+            notes.extend(self.read().recalled_notes(true, 0, MOST_NOTES).await?);
+        } else {
+            notes.extend(self.useful_notes(Some(name), MOST_NOTES).await?);
+            notes.extend(self.read().note_by_name(name).await?);
+        }
+        let texts: Vec<String> = notes.into_iter().map(|note| note.content.text).collect();
+        Ok((name == PROMOTED || !texts.is_empty()).then_some((source, texts)))
     }
 
     /// What a source's steps find, in their order.

@@ -110,6 +110,9 @@ impl Space {
         let (origin, time) = (self.scope.origin, writer.now());
         match (op, note_id.clone(), after.clone()) {
             (NoteOp::Add | NoteOp::Update, Some(id), Some(content)) => {
+                // A promotion leaves a person's note theirs, and so out of the extractor's reach.
+                let theirs = current.as_ref().filter(|old| origin == NoteOrigin::Dreaming && is_by_person(old));
+                let origin = theirs.map_or(origin, |old| old.origin);
                 let (recalls, recall_score, recalled_at, created_at) = current.map_or((0, 0.0, None, time), |old| {
                     (old.recalls, old.recall_score, old.recalled_at, old.created_at)
                 });
@@ -143,12 +146,13 @@ impl Space {
             None => None,
         };
         // What a person wrote is not overwritten by a guess.
-        let is_protected = |note: &Note| {
-            self.scope.origin == NoteOrigin::Extractor
-                && matches!(note.origin, NoteOrigin::Http | NoteOrigin::Cli | NoteOrigin::File)
-        };
-        if let Some(current) = named.filter(|note| !is_protected(note)) {
+        let is_guess = self.scope.origin == NoteOrigin::Extractor;
+        if let Some(current) = named.filter(|note| !(is_guess && is_by_person(note))) {
             let old = current.content.clone();
+            // Hearing a fact again in another session changes nothing.
+            if is_guess && old.text == text {
+                return Ok(Plan::on(Some(current), Some(old), "the note already says this"));
+            }
             let after = NoteContent {
                 name: old.name,
                 text,
@@ -182,6 +186,10 @@ impl Space {
         let after = NoteContent { name, text, description, kind, metadata, promoted: promoted.unwrap_or(false) };
         Ok(Plan::on(None, Some(after), "no note says this"))
     }
+}
+
+fn is_by_person(note: &Note) -> bool {
+    matches!(note.origin, NoteOrigin::Http | NoteOrigin::Cli | NoteOrigin::File)
 }
 
 fn first_words(text: &str) -> String {

@@ -178,7 +178,10 @@ impl Space {
         let mut promotions = Vec::new();
         for chosen in objects_in(&reply?.message.content).collect::<Vec<_>>() {
             let name = name_for(chosen["name"].as_str().unwrap_or_default());
-            let Some(at) = notes.iter().position(|note| name == note.content.name) else { continue };
+            let by_name = notes.iter().position(|note| name == note.content.name);
+            // A small model may repeat a note in place of naming it.
+            let by_text = || notes.iter().position(|note| chosen["content"] == note.content.text);
+            let Some(at) = by_name.or_else(by_text) else { continue };
             let Note { id, content, .. } = notes.swap_remove(at);
             let reworded = chosen["content"]
                 .as_str()
