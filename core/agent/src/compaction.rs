@@ -36,6 +36,8 @@ pub struct Plan {
     pub keep: f64,
     pub keep_user_messages: usize,
     pub keep_system_messages: bool,
+    /// Whether added context goes too, the largest first, if the transcript alone cannot free a quarter of the prompt.
+    pub drops_context: bool,
     pub summarises: bool,
     pub verifies: bool,
 }
@@ -63,12 +65,23 @@ pub async fn compact(cx: &Context<'_>, prompt: &mut Prompt, plan: &Plan) -> Resu
     if shorter.tokens() >= plan.goal {
         data["summary"] = drop_turns(cx, &mut shorter, plan, asked.context).await.into();
     }
+    if plan.drops_context {
+        drop_context(&mut shorter, prompt.tokens() * 3 / 4);
+    }
     if shorter.tokens() >= prompt.tokens() {
         return Ok(false);
     }
     *prompt = shorter;
     prompt.system_context.extend(cx.host.raise("context.post_compact", data).await?.context.map(Arc::from));
     Ok(true)
+}
+
+fn drop_context(prompt: &mut Prompt, goal: usize) {
+    while prompt.tokens() > goal
+        && let Some(largest) = (0..prompt.user_context.len()).max_by_key(|at| prompt.user_context[*at].len())
+    {
+        prompt.user_context.remove(largest);
+    }
 }
 
 fn drop_old_reads(messages: &mut [Arc<Message>]) {

@@ -38,6 +38,10 @@ pub async fn run_slot(
     let mut prompt =
         Prompt { system: system.join("\n\n"), tools, metadata: request.metadata.clone(), ..Prompt::default() };
     prompt.set_messages(messages.into_iter().map(Arc::new).collect());
+    // Before inference no call is pending: one without a result is a gap in the history.
+    if matches!(slot, Slot::MessageModifiers | Slot::PreInferenceProcessors) {
+        prompt.pair();
+    }
     request.instruction = prompt.request_text().to_owned();
 
     let thread = request.thread_id.as_deref().unwrap_or(id);

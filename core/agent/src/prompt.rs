@@ -7,7 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::host::tokens_of;
 
-const NOT_RUN: &str = "This call was not executed.";
+pub const NOT_RUN: &str = "This call was not executed.";
+/// A run that was cancelled may have begun the call.
+const UNANSWERED: &str = "This call was not executed, or was interrupted.";
 
 #[derive(Clone, Default)]
 pub struct Prompt {
@@ -112,7 +114,7 @@ pub fn paired(messages: &[Arc<Message>]) -> Vec<Arc<Message>> {
             paired.push(message.clone());
             paired.extend(message.tool_calls.iter().map(|call| match results.get(&call.id) {
                 Some(result) => Arc::clone(result),
-                None => Arc::new(Message::tool_result(&call.id, NOT_RUN, true)),
+                None => Arc::new(Message::tool_result(&call.id, UNANSWERED, true)),
             }));
         }
     }

@@ -46,10 +46,27 @@ impl SlotIn {
             if let Some(function) = tool.get_mut("function") {
                 *tool = function.take();
             }
+            if let Some(tool) = tool.as_object_mut() {
+                let schema = tool.shift_remove("input_schema").unwrap_or_else(|| json!({"type": "object"}));
+                tool.entry("parameters").or_insert(schema);
+            }
         }
+        keys.get("messages").map_or(Ok(()), check_parts)?;
         let own: Keys = ["messages", "tools"].iter().filter_map(|key| keys.shift_remove_entry(*key)).collect();
         Ok(Self { request: AgentRequest::read(keys)?, ..decode::from_value(json!(own))? })
     }
+}
+
+/// Processors work on text, so any other part would be missing from the answer.
+fn check_parts(messages: &Value) -> Result<()> {
+    for (at, message) in messages.as_array().into_iter().flatten().enumerate() {
+        let mut parts = message["content"].as_array().into_iter().flatten();
+        if let Some(part) = parts.position(|part| !part["text"].is_string()) {
+            let advice = "only text parts are taken; give calls as `tool_calls`, and add images afterwards";
+            return Err(Error::invalid(format!("/messages/{at}/content/{part}"), advice));
+        }
+    }
+    Ok(())
 }
 
 /// Moves a value from its other names to the usual one.

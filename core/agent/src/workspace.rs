@@ -7,7 +7,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use hookwright_model::{Code, Error, Result, text::clip};
+use hookwright_model::{Code, Error, Result, patch::normalise_path, text::clip};
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::Host;
@@ -33,6 +33,13 @@ pub async fn within<T: Send + 'static>(
         work(&Workspace { root })
     });
     working.await.map_err(Error::internal)?
+}
+
+/// A path and where it really leads in the workspace, if a link takes it elsewhere.
+pub fn link(root: &Path, path: &str) -> Option<(String, String)> {
+    let workspace = Workspace { root: root.to_owned() };
+    let real = workspace.name(&workspace.resolve(path).ok()?);
+    (!real.is_empty() && real != normalise_path(path, root.to_str())).then(|| (normalise_path(path, None), real))
 }
 
 /// Something that could not be done, in words for the model or the operator.

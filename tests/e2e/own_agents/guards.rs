@@ -110,3 +110,20 @@ fn an_ask_waits_for_a_person(db: Db) {
     server.cli(&["runs", "cancel", text(&started["runId"])]).ok();
     wait_until("the question to be withdrawn", || pending(&server).is_empty());
 }
+
+#[test]
+fn a_guard_on_a_path_holds_through_a_link() {
+    let read = |path: &str| ("read", json!({"path": path}));
+    let write = ("write", json!({"path": "folder/new", "content": "x"}));
+    let calls = vec![read("./alias.txt"), read("folder/key"), write, read("plain.txt")];
+    let model = Model::script(Wire::OpenAi, [Step::Call(calls), say("Done.")]);
+    let server = model.server(Db::Sqlite).file("secrets/key", "hidden").file("plain.txt", "open").start();
+    for (target, name) in [("secrets/key", "alias.txt"), ("secrets", "folder")] {
+        std::os::unix::fs::symlink(target, server.workspace().join(name)).unwrap();
+    }
+    let when = json!({"type": "tool.pre_call", "patterns": ["secrets/**"]});
+    server.hook(json!({"name": "private", "when": when, "then": {"type": "deny", "reason": "Private."}}));
+    define(&server, "a", json!({"tools": ["read", "write"]}));
+    assert_eq!(answer(&run(&server, "a", "Go.")), "Done.");
+    assert_eq!(model.last().results, ["Private.", "Private.", "Private.", "open"]);
+}

@@ -51,7 +51,10 @@ fn chat_history_repairs_gaps_and_is_capped_by_whole_groups() {
 
     let request = json!({"instruction": "Second.", "threadId": started["threadId"]});
     let history = |options| modified(&server, "ChatHistoryMessageModifier", options, request.clone());
-    assert_eq!(history(json!({})), ["A", "First.", "", "apple", "This call was not executed.", "Second."]);
+    assert_eq!(
+        history(json!({})),
+        ["A", "First.", "", "apple", "This call was not executed, or was interrupted.", "Second."]
+    );
     assert_eq!(history(json!({"maxHistoryMessages": 2})), ["A", "Second."]);
     assert_eq!(history(json!({"enableChatHistory": false})), ["A", "Second."]);
 }
@@ -221,4 +224,10 @@ fn memory_type_context_adds_only_the_named_memories() {
         |name: &str| modified(&server, "MemoryTypeContextModifier", json!({"memoryNames": [name]}), asking("Hi"));
     assert_eq!(prompt("style"), ["A", "Hi", "## Memory\n\n### style\n- style: remembered"]);
     assert_eq!(prompt("unknown"), ["A", "Hi"]);
+
+    for (name, kind) in [("tabs", "feedback"), ("invoices", "project")] {
+        server.post("/v1/memory/notes", json!({"name": name, "type": kind, "text": format!("About {name}.")}), 201);
+    }
+    assert_eq!(prompt("feedback")[2], "## Memory\n\n### feedback\n- About tabs.");
+    assert_eq!(prompt("invoices")[2], "## Memory\n\n### invoices\n- About invoices.");
 }

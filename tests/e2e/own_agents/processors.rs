@@ -204,3 +204,39 @@ fn an_outside_loop_learns_which_calls_to_run() {
     assert_eq!(out["toolCalls"], json!([reply["tool_calls"][0]]));
     assert_eq!((text(&out["messages"][2]["tool_call_id"]), &out["metadata"]), ("bad", &json!({"k": 1})));
 }
+
+#[test]
+fn a_script_may_return_its_input_with_calls_changed_or_left_out() {
+    let model = Model::script(Wire::OpenAi, [Step::Call(vec![write("a"), write("b")]), say("Done.")]);
+    let server = model.server(Db::Sqlite).start();
+    let script = "event.toolCalls = event.toolCalls.slice(0, 1);
+        for (const call of event.toolCalls) call.function.arguments = {path: 'c', content: 'x'};
+        return event";
+    assert_eq!(
+        answer(&run_with(&server, "preToolCallProcessors", json!([{"runScript": {"script": script}}]))),
+        "Done."
+    );
+    assert_eq!(model.last().results, ["Wrote 1 bytes to c.", "This call was not executed."]);
+    assert_eq!(["a", "b", "c"].map(|name| server.workspace().join(name).exists()), [false, false, true]);
+
+    let adds = json!([{"runScript": {"script": "return {toolCalls: [{...event.toolCalls[0], id: 'new'}]}"}}]);
+    let body = json!({"messages": [user("Go."), calling(&[("a", "read", json!({}))])]});
+    assert_has(text(&slot(&server, "preToolCallProcessors", adds, body)["changes"][0]["error"]), "not add one");
+}
+
+#[test]
+fn an_outside_loop_gets_its_gaps_repaired_and_loses_no_part() {
+    let server = Server::start(Db::Sqlite);
+    let reply = calling(&[("a", "read", json!({})), ("b", "read", json!({}))]);
+    let tools = json!([{"type": "function", "function": {"name": "now"}}, {"name": "add", "input_schema": {"required": ["x"]}}]);
+    let body = json!({"messages": [user("One."), reply, result("a", "x"), user("Two.")], "tools": tools});
+    let out = slot(&server, "messageModifiers", json!(["ChatHistoryMessageModifier"]), body);
+    assert_eq!(contents(&out), ["A", "One.", "", "x", "This call was not executed, or was interrupted.", "Two."]);
+    assert_eq!((&out["toolCalls"], &out["tools"][1]["parameters"]), (&json!([]), &json!({"required": ["x"]})));
+
+    define(&server, "a", json!({}));
+    let parts = json!([{"type": "text", "text": "See:"}, {"type": "image_url", "image_url": {"url": "data:,"}}]);
+    let body = json!({"messages": [{"role": "user", "content": parts}]});
+    let refused = server.post("/v1/agents/a/slots/messageModifiers", body, 422);
+    assert_eq!(refused["errors"][0]["pointer"], "/messages/0/content/1");
+}

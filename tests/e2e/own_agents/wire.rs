@@ -97,6 +97,28 @@ fn a_context_that_is_too_long_is_shortened_once() {
 }
 
 #[test]
+fn added_context_gives_way_when_the_first_request_is_too_long() {
+    for wire in WIRES {
+        let model = Model::script(wire, [Step::TooLong, say("Done.")]);
+        let server = model.server(Db::Sqlite).file("big.md", "a line of the file\n".repeat(1000)).start();
+        let listed = json!([{"EnvironmentContextModifier": {"enableFullContext": true}}, "DirectoryContextModifier"]);
+        define(&server, "a", json!({"processors": {"messageModifiers": listed}}));
+        assert_eq!(answer(&run(&server, "a", "Go.")), "Done.");
+        assert_lacks(model.last().all(), "a line of the file");
+        assert_has(model.last().all(), "big.md");
+    }
+}
+
+#[test]
+fn a_reply_that_is_cut_off_before_any_text_is_not_sent_back() {
+    let model = Model::script(Wire::OpenAi, [Step::CutOff(""), say("Done.")]);
+    let server = model.server(Db::Sqlite).start();
+    define(&server, "a", json!({"tools": ["shell"]}));
+    assert_eq!(answer(&run(&server, "a", "Go.")), "Done.");
+    assert_lacks(model.mock.received()[1].json()["messages"].to_string(), r#""role":"assistant""#);
+}
+
+#[test]
 fn a_cut_off_reply_goes_on_and_its_calls_never_run() {
     for wire in WIRES {
         let model = Model::script(wire, [Step::CutOff("One, "), say("two."), Step::CutOff("On ")]);

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use hookwright_llm::Message;
+use hookwright_llm::{Message, ToolCall};
 use hookwright_model::{Error, Result, Span, decode, text::tail};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -12,9 +12,12 @@ use super::{Flow, Modifier, ToolProcessor};
 use crate::{
     api::{Program, Slot},
     host::{Context, Job},
-    prompt::Prompt,
+    prompt::{NOT_RUN, Prompt},
     workspace::refusal,
 };
+
+/// These come back from a processor that edits its input and returns all of it.
+const ABOUT_THE_RUN: [&str; 4] = ["slot", "agent", "threadId", "turn"];
 
 pub struct Custom {
     slot: Slot,
@@ -51,6 +54,7 @@ struct Answer {
     messages: Option<Vec<Message>>,
     tools: Option<Vec<String>>,
     metadata: Option<Map<String, Value>>,
+    tool_calls: Option<Vec<ToolCall>>,
     /// Results for calls that are not to run, by id.
     #[serde(default)]
     withhold: BTreeMap<String, String>,
@@ -105,15 +109,19 @@ impl Custom {
 #[async_trait]
 impl ToolProcessor for Custom {
     async fn process(&mut self, cx: &Context<'_>, prompt: &mut Prompt) -> Result<Flow> {
+        let pending = prompt.pending();
         let input = json!({
             "slot": self.slot, "agent": cx.agent.name, "threadId": cx.thread, "turn": cx.turn(),
             "system": prompt.system, "systemContext": prompt.system_context, "userContext": prompt.user_context,
-            "messages": prompt.messages, "metadata": prompt.metadata, "toolCalls": prompt.pending(),
+            "messages": prompt.messages, "metadata": prompt.metadata, "toolCalls": pending,
             "tools": prompt.tools.iter().map(|tool| &tool.name).collect::<Vec<_>>(),
         });
         let answer: Answer = match self.ask(cx, input).await? {
             Value::Null => return Ok(Flow::Continue),
-            answer @ Value::Object(_) => decode::from_value(answer)?,
+            Value::Object(mut keys) => {
+                keys.retain(|key, _| !ABOUT_THE_RUN.contains(&key.as_str()));
+                decode::from_value(keys.into())?
+            }
             _ => return Err(refusal("its answer must be an object, or nothing")),
         };
         prompt.system = answer.system.unwrap_or_else(|| std::mem::take(&mut prompt.system));
@@ -132,6 +140,9 @@ impl ToolProcessor for Custom {
             }
             prompt.push(Message::tool_result(id, why, true));
         }
+        if let Some(calls) = answer.tool_calls.filter(|calls| *calls != pending) {
+            replace_calls(prompt, &pending, calls)?;
+        }
         Ok(if answer.should_exit { Flow::ShouldExit } else { Flow::Continue })
     }
 }
@@ -144,6 +155,26 @@ impl Modifier for Custom {
             Flow::ShouldExit => Err(refusal("only the two tool slots can return `shouldExit`")),
         }
     }
+}
+
+/// Rewrites the calls that were `shown`, by id. One that is left out is withheld.
+fn replace_calls(prompt: &mut Prompt, shown: &[ToolCall], calls: Vec<ToolCall>) -> Result<()> {
+    if calls.iter().any(|call| shown.iter().all(|old| old.id != call.id)) {
+        return Err(refusal("`toolCalls` can change or leave out a call, but not add one"));
+    }
+    for old in prompt.pending() {
+        if calls.iter().all(|call| call.id != old.id) {
+            prompt.push(Message::tool_result(old.id, NOT_RUN, true));
+        }
+    }
+    let Some(reply) = prompt.reply() else { return Ok(()) };
+    for call in calls.into_iter().filter(|call| !shown.contains(call)) {
+        let made = &mut Arc::make_mut(&mut prompt.messages[reply]).tool_calls;
+        if let Some(old) = made.iter_mut().find(|old| old.id == call.id) {
+            *old = call;
+        }
+    }
+    Ok(())
 }
 
 /// A message that came back the same, as far from either end as it was, counts as untouched.

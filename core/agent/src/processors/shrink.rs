@@ -90,6 +90,7 @@ impl ToolProcessor for Compactor {
             reason: "threshold",
             strategy,
             drops_old_reads: true,
+            drops_context: false,
             trim,
             goal: (self.compression_token_threshold.0 * f64::from(self.model_token_limit)) as usize,
             keep: self.preserve_threshold.0,

@@ -11,7 +11,7 @@ use hookwright_model::{
 use serde_json::{Value, json};
 
 use super::Run;
-use crate::{Raised, api::EntryKind, tools};
+use crate::{Raised, api::EntryKind, tools, workspace::link};
 
 const LONGEST_RESULT: usize = 64 << 10;
 const LOST: &str =
@@ -52,7 +52,11 @@ impl Run<'_> {
             Err(why) => return Ok(Outcome::not_run(why)),
         };
         let read_only = self.toolbox.readers.contains(name);
-        let data = json!({"tool_call_id": call.id, "tool_id": name, "tool_input": input, "read_only": read_only});
+        let mut data = json!({"tool_call_id": call.id, "tool_id": name, "tool_input": input, "read_only": read_only});
+        // A guard on a file holds for every name of it.
+        if let Some((named, real)) = data["tool_input"]["path"].as_str().and_then(|path| link(host.root()?, path)) {
+            data["real_paths"] = json!({named: real});
+        }
         let Raised { denial, context, mut data } = host.raise("tool.pre_call", data).await?;
         let name = data["tool_id"].as_str().unwrap_or_default().to_owned();
         if let Some(why) = denial.or_else(|| tools::offered(&self.prompt.tools, &name).err()) {

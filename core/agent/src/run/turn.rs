@@ -58,7 +58,14 @@ impl Run<'_> {
         if matches!(answer, Err(llm::Error::ContextTooLong(_))) {
             let before = self.prompt.clone();
             let trim = Some(Trim { budget: before.tokens() / 4, lines: 30 });
-            let plan = Plan { reason: "context_too_long", strategy: "smart", trim, keep: 0.4, ..Plan::default() };
+            let plan = Plan {
+                reason: "context_too_long",
+                strategy: "smart",
+                trim,
+                keep: 0.4,
+                drops_context: true,
+                ..Plan::default()
+            };
             if compact(&self.cx, &mut self.prompt, &plan).await? {
                 self.note(describe("recovery", Slot::PreInferenceProcessors, &before, &self.prompt))?;
                 answer = self.send().await?;

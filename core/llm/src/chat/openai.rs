@@ -77,9 +77,11 @@ pub fn body<M: Borrow<Message>>(request: &Request<M>, model: &str, newer_cap: bo
         ToolChoice::Required => Some(json!("required")),
         ToolChoice::Named(name) => Some(json!({"type": "function", "function": {"name": name}})),
     };
+    // A reply that was cut off in its first call is empty, and strict servers refuse such a message.
+    let is_sent = |sent: &Sent| sent.role != Role::Assistant || sent.content != Some("");
     http::encode(&Body {
         model,
-        messages: request.messages.iter().map(|message| message.borrow().into()).collect(),
+        messages: request.messages.iter().map(|message| Sent::from(message.borrow())).filter(is_sent).collect(),
         tools: request.tools.iter().map(|function| Offered { function }).collect(),
         tool_choice: tool_choice.filter(|_| !request.tools.is_empty()),
         max_tokens: request.max_tokens.filter(|_| !newer_cap),
