@@ -2,7 +2,12 @@
 
 use hookwright_tests::*;
 
-on_both!(a_backup_restores_whole, old_history_is_pruned_but_unfinished_work_stays, history_stays_under_its_size);
+on_both!(
+    a_backup_restores_whole,
+    old_history_is_pruned_but_unfinished_work_stays,
+    history_stays_under_its_size,
+    a_key_is_known_as_long_as_its_event
+);
 
 /// A secret, a finished run with output, a denied event, and a run that waits for the file `go`.
 fn fill(server: &Server) -> Value {
@@ -99,6 +104,39 @@ fn history_stays_under_its_size(db: Db) {
     if db == Db::Sqlite {
         assert!(server.setup.data.join("hookwright.db").metadata().unwrap().len() < 2_000_000);
     }
+}
+
+/// SQLite files keys in bulk, so this asks after one that was filed, one that was not, and both in a copy.
+fn a_key_is_known_as_long_as_its_event(db: Db) {
+    let allow =
+        |index| json!({"name": format!("a{index}"), "when": {"type": "custom.long"}, "then": {"type": "allow"}});
+    let hooks: Value = (0..200).map(allow).collect();
+    let mut server = Server::build(db).file(".hookwright/hooks/many.json", hooks.to_string()).start();
+    let send = |server: &Server, key: &str| {
+        let request = server.request("POST", "/v1/events").header("Idempotency-Key", key);
+        request.json(&json!({"type": "custom.keyed"})).expect(200).json()["id"].clone()
+    };
+    let early = send(&server, "early");
+    // Each step of a chain takes a position, and keys are filed every 16,384.
+    (0..90).for_each(|_| drop(server.emit("custom.long", json!({}))));
+    let first = [early, send(&server, "late")];
+    let again = |server: &Server| ["early", "late"].map(|key| send(server, key));
+    assert_eq!(again(&server), first);
+    server.cli(&["backup", "saved.db"]).ok();
+    server.kill();
+    server.restart();
+    assert_eq!(again(&server), first);
+
+    let mut copy = server.node();
+    copy.database = None;
+    server.cli(&["db", "restore", "saved.db", "--data", copy.data.to_str().unwrap()]).ok();
+    assert_eq!(again(&copy.start()), first);
+
+    server.kill();
+    server.setup.args.push("--limit=history_age=1s".to_owned());
+    server.restart();
+    wait_until("pruning", || server.get("/v1/stats", 200)["events"] == 0);
+    assert_ne!(send(&server, "early"), first[0]);
 }
 
 #[test]

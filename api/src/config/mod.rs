@@ -73,9 +73,8 @@ impl Config {
     pub fn load() -> Result<Self> {
         let folder = config_dir()?;
         let path = folder.join("config.toml");
-        let text = read_optional(&path)?.unwrap_or_default();
-        let config: Self = toml::from_str(&text).map_err(|error| file_error(&path, error))?;
-        Ok(Self { folder, ..config })
+        let config = read_optional(&path)?.map(|text| toml::from_str(&text)).transpose();
+        Ok(Self { folder, ..config.map_err(|error| file_error(&path, error))?.unwrap_or_default() })
     }
 
     /// Refuses a key that is no setting. Tables may hold hook declarations or belong to another program.

@@ -58,7 +58,8 @@ pub async fn deliver(inbox: &Inbox, request: &HttpRequest, payload: Payload) -> 
         headers.extend(str::from_utf8(value.as_bytes()).map(|value| (name.as_str(), value)));
     }
     let (method, query, peer) = (request.method().as_str(), request.query_string(), request.peer_addr());
-    match engine(request).receive(inbox, &webhook::Request { method, headers: &headers, query, body, peer }).await {
+    let sent = webhook::Request { method, headers: &headers, query, body, peer };
+    match Box::pin(engine(request).receive(inbox, &sent)).await {
         Err(error) if error.code == Code::MethodNotAllowed => {
             let mut response = Failure(error).error_response();
             response.headers_mut().insert(header::ALLOW, inbox.methods().try_into().map_err(Error::internal)?);

@@ -39,7 +39,8 @@ pub fn routes(config: &mut ServiceConfig) {
 )]
 #[post("/v1/events")]
 pub async fn send_event(api: Api, request: HttpRequest, options: Query<EmitOptions>, body: Json<EventIn>) -> Reply {
-    ok(api.engine.emit(&api.caller, body.0, options.0, idempotency_key(&request)?).await?)
+    // Boxed, since actix moves a handler's future several times.
+    ok(Box::pin(api.engine.emit(&api.caller, body.0, options.0, idempotency_key(&request)?)).await?)
 }
 
 pub fn idempotency_key(request: &HttpRequest) -> Result<Option<&str>, Error> {

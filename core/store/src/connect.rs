@@ -64,6 +64,8 @@ async fn sqlite(path: &Path) -> Result<Connections> {
     let writing = common
         .clone()
         .create_if_missing(true)
+        // A commit writes a page of every index that it touches, and waits for the disk by the byte.
+        .page_size(2048)
         .auto_vacuum(SqliteAutoVacuum::Incremental)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full);

@@ -56,6 +56,12 @@ fn detach() -> io::Result<()> {
     // Orphans come here instead of to init, which in a container may never reap them.
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    // The allocator turns huge pages off for this program, and children should not inherit that.
+    #[cfg(target_os = "linux")]
+    // SAFETY: this option takes no pointer.
+    unsafe {
+        libc::prctl(libc::PR_SET_THP_DISABLE, 0, 0, 0, 0)
+    };
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
         // SAFETY: the handler does nothing. Unlike `SIG_IGN`, children do not inherit it.
         unsafe { libc::signal(signal, carry_on as *const () as libc::sighandler_t) };
