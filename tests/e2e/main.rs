@@ -14,6 +14,7 @@ mod cron_source;
 mod errors;
 mod faults;
 mod file_source;
+mod fixtures;
 mod git_source;
 mod gitea;
 mod hook_files;

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use hookwright_model::{Error, Result};
-use hookwright_store::Location;
 
 use crate::{
     Caller, Engine,
@@ -20,7 +19,7 @@ impl Engine {
             let folder =
                 tempfile::TempDir::with_prefix_in("backup-", &data).map_err(|error| file_error(&data, error))?;
             let path = folder.path().join("backup.db");
-            store.copy_to(&Location::Sqlite(path.clone())).await?;
+            store.back_up(&path).await?;
             std::fs::File::open(&path).map_err(|error| file_error(&path, error))
         });
         copying.await.map_err(Error::internal)?

@@ -1,4 +1,6 @@
-//! Copying a whole database into an empty one, of either kind. Backups and moves to Postgres are both this.
+//! Copying a whole database into an empty one, of either kind. Restores and moves to Postgres are both this.
+
+use std::path::Path;
 
 use hookwright_migrations::{Migrator, MigratorTrait};
 use hookwright_model::{Code, Error, Result};
@@ -16,9 +18,13 @@ struct Table {
 }
 
 impl Store {
-    /// Copies this database as it is at one moment, while writes go on. Gives the number of rows.
-    pub async fn copy_to(&self, target: &Location) -> Result<u64> {
-        copy_from(self.reader(), target).await
+    /// Copies this database as it is at one moment, while writes go on. The file must be new.
+    pub async fn back_up(&self, file: &Path) -> Result<()> {
+        if self.is_postgres() {
+            copy_from(self.reader(), &Location::Sqlite(file.to_owned())).await.map(drop)
+        } else {
+            sql!("VACUUM INTO ?", file.to_string_lossy().into_owned()).run(self.reader()).await.map(drop)
+        }
     }
 }
 
