@@ -81,7 +81,7 @@ impl Db {
         };
         let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
         let rows = runtime.block_on(hookwright_engine::backup::copy(from.as_deref(), to.as_deref(), &data))?;
-        context.done(&json!({"rows": rows, "note": KEY_NOTE}), &format!("Copied {rows} rows.\n{KEY_NOTE}"));
+        context.done(&json!({"rows": rows, "note": KEY_NOTE}), format!("Copied {rows} rows.\n{KEY_NOTE}"));
         Ok(())
     }
 }

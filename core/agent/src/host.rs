@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use hookwright_llm::{Chat, Message, Reply, Request, Tool, estimate_tokens};
+use hookwright_llm::{Chat, Message, Reply, Request, Tool, Written, estimate_tokens};
 use hookwright_model::{
     Result,
     api::memory::{AssembledContext, ContextRequest},
@@ -103,6 +103,7 @@ pub struct Context<'a> {
     pub run: &'a str,
     pub turn: AtomicU32,
     pub tokens: AtomicU64,
+    pub written: Written,
 }
 
 impl Context<'_> {
@@ -122,7 +123,8 @@ impl Context<'_> {
     /// Calls the agent's model, and counts the tokens: by estimate, where the server reports none.
     pub async fn complete(&self, messages: &[&Message], tools: &[Tool]) -> hookwright_llm::Result<Reply> {
         let (model, max_tokens) = (self.agent.model.as_deref(), self.agent.max_output_tokens);
-        let reply = self.host.chat().complete(&Request { model, tools, max_tokens, ..Request::new(messages) }).await?;
+        let request = Request { model, tools, max_tokens, written: Some(&self.written), ..Request::new(messages) };
+        let reply = self.host.chat().complete(&request).await?;
         let spent = match reply.usage.prompt_tokens.saturating_add(reply.usage.completion_tokens) {
             0 => messages.iter().copied().chain([&reply.message]).map(tokens_of).sum::<usize>() as u64,
             reported => reported,

@@ -45,7 +45,16 @@ pub async fn run_slot(
     request.instruction = prompt.request_text().to_owned();
 
     let thread = request.thread_id.as_deref().unwrap_or(id);
-    let cx = Context { host, agent, request: &request, thread, run: id, turn: 0.into(), tokens: 0.into() };
+    let cx = Context {
+        host,
+        agent,
+        request: &request,
+        thread,
+        run: id,
+        turn: 0.into(),
+        tokens: 0.into(),
+        written: Default::default(),
+    };
     let changes = Slots::of(agent)?.run(slot, &cx, &mut prompt).await;
 
     let (tool_calls, mut after_results) = (prompt.pending(), Vec::new());

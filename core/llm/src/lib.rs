@@ -6,7 +6,7 @@ mod http;
 mod message;
 mod settings;
 
-pub use chat::{Chat, Finish, Reply, Request, ToolChoice, Usage};
+pub use chat::{Chat, Finish, Reply, Request, ToolChoice, Usage, Written};
 pub use embed::{DEFAULT_MODEL, Embedder, Progress};
 pub use message::{Function, Message, Role, Tool, ToolCall};
 pub use settings::{ChatSettings, EmbeddingSettings, Provider, Server, Settings};

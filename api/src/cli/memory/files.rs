@@ -21,7 +21,7 @@ pub fn export(context: &Context, client: &Client, folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).map_err(|error| file_error(folder, error))?;
     for file in items(&files["items"]) {
         let name = file["path"].as_str().unwrap_or_default();
-        if !name.strip_suffix(".md").is_some_and(|stem| slug(stem) == stem) {
+        if name.strip_suffix(".md").is_none_or(|stem| slug(stem) != stem) {
             return Err(usage(format!("the server named a note's file `{}`", name.escape_debug())));
         }
         let path = folder.join(name);

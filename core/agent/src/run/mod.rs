@@ -57,7 +57,16 @@ pub async fn run(host: &dyn Host, mut task: Task<'_>) -> Result<AgentResult> {
     let opening = start::open(host, &mut task).await?;
     let Task { agent, request, thread, run, origin, journal, .. } = task;
     let (turn, tokens) = journal.last().map_or((0, 0), |entry| (entry.turn, entry.tokens));
-    let cx = Context { host, agent, request: &request, thread, run, turn: turn.into(), tokens: tokens.into() };
+    let cx = Context {
+        host,
+        agent,
+        request: &request,
+        thread,
+        run,
+        turn: turn.into(),
+        tokens: tokens.into(),
+        written: Default::default(),
+    };
     let mut run = Run {
         slots: Slots::of(agent)?,
         toolbox: Toolbox::default(),

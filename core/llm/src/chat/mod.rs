@@ -12,6 +12,7 @@ use std::{
     },
 };
 
+pub use openai::Written;
 use serde::{Deserialize, Serialize};
 
 use crate::{ChatSettings, Error, Message, Provider, Result, Tool, http::Connection};
@@ -25,11 +26,21 @@ pub struct Request<'a, M> {
     pub tool_choice: ToolChoice<'a>,
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
+    /// Kept between the requests of one conversation.
+    pub written: Option<&'a Written>,
 }
 
 impl<'a, M> Request<'a, M> {
     pub fn new(messages: &'a [M]) -> Self {
-        Self { model: None, messages, tools: &[], tool_choice: ToolChoice::Auto, max_tokens: None, temperature: None }
+        Self {
+            model: None,
+            messages,
+            tools: &[],
+            tool_choice: ToolChoice::Auto,
+            max_tokens: None,
+            temperature: None,
+            written: None,
+        }
     }
 }
 

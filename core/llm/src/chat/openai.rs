@@ -1,10 +1,13 @@
 //! The `chat/completions` format.
 
-use std::borrow::Borrow;
+use std::{
+    borrow::Borrow,
+    sync::{Mutex, PoisonError},
+};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Finish, Reply, Request, ToolChoice, Usage, sendable};
 use crate::{Error, Message, Result, Role, Tool, http, message::or_default};
@@ -12,7 +15,7 @@ use crate::{Error, Message, Result, Role, Tool, http, message::or_default};
 #[derive(Serialize)]
 struct Body<'a> {
     model: &'a str,
-    messages: Vec<Sent<'a>>,
+    messages: Vec<&'a RawValue>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Offered<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,6 +73,10 @@ impl<'a> From<&'a Message> for Sent<'a> {
     }
 }
 
+/// The last request's messages beside their JSON. A conversation mostly grows at its end, so little is written twice.
+#[derive(Default)]
+pub struct Written(Mutex<Vec<(Message, Box<RawValue>)>>);
+
 pub fn body<M: Borrow<Message>>(request: &Request<M>, model: &str, newer_cap: bool) -> Result<Bytes> {
     let tool_choice = match request.tool_choice {
         ToolChoice::Auto => None,
@@ -78,10 +85,25 @@ pub fn body<M: Borrow<Message>>(request: &Request<M>, model: &str, newer_cap: bo
         ToolChoice::Named(name) => Some(json!({"type": "function", "function": {"name": name}})),
     };
     // A reply that was cut off in its first call is empty, and strict servers refuse such a message.
-    let is_sent = |sent: &Sent| sent.role != Role::Assistant || sent.content != Some("");
+    let is_sent = |message: &&Message| {
+        message.role != Role::Assistant || !message.content.is_empty() || !message.tool_calls.is_empty()
+    };
+    let messages: Vec<&Message> = request.messages.iter().map(Borrow::borrow).filter(is_sent).collect();
+    let fresh = Written::default();
+    let mut written = request.written.unwrap_or(&fresh).0.lock().unwrap_or_else(PoisonError::into_inner);
+    written.truncate(messages.len());
+    for (at, message) in messages.into_iter().enumerate() {
+        if written.get(at).is_none_or(|(known, _)| known != message) {
+            let json = serde_json::value::to_raw_value(&Sent::from(message)).expect("a message is only text");
+            match written.get_mut(at) {
+                Some(stale) => *stale = (message.clone(), json),
+                None => written.push((message.clone(), json)),
+            }
+        }
+    }
     http::encode(&Body {
         model,
-        messages: request.messages.iter().map(|message| Sent::from(message.borrow())).filter(is_sent).collect(),
+        messages: written.iter().map(|(_, json)| &**json).collect(),
         tools: request.tools.iter().map(|function| Offered { function }).collect(),
         tool_choice: tool_choice.filter(|_| !request.tools.is_empty()),
         max_tokens: request.max_tokens.filter(|_| !newer_cap),

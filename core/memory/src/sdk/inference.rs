@@ -37,6 +37,7 @@ pub async fn answer(space: &Space, message: &Value) -> Result<Value> {
         tool_choice,
         max_tokens: get::<Option<u32>>(prompt, "max_tokens")?.or(get(prompt, "maxTokens")?),
         temperature: get(prompt, "temperature")?,
+        written: None,
     };
     let reply = space.memory.chat.complete(&request).await.map_err(failure)?;
     let finish = if reply.finish == Finish::Paused { Finish::Stop } else { reply.finish };
