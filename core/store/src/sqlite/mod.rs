@@ -3,11 +3,13 @@
 //! It is called directly, since sea-orm hands every statement to another thread and back, and on a busy machine that
 //! costs more than most statements do.
 
+mod log;
+
 use std::{path::Path, sync::Arc};
 
 use hookwright_model::{Code, Error, Result};
 use parking_lot::Mutex;
-use rusqlite::{Connection, ErrorCode, params_from_iter, types::ToSqlOutput, types::ValueRef};
+use rusqlite::{Connection, ErrorCode, OpenFlags, params_from_iter, types::ToSqlOutput, types::ValueRef};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
@@ -42,7 +44,8 @@ struct Open(OwnedMutexGuard<Option<Connection>>);
 impl Writer {
     /// The file is there already, with its tables.
     pub fn open(path: &Path) -> Result<Self> {
-        let connection = Connection::open(path).map_err(failure)?;
+        let connection =
+            Connection::open_with_flags_and_vfs(path, OpenFlags::default(), log::layer()).map_err(failure)?;
         connection.busy_timeout(WAIT).and_then(|()| connection.execute_batch(SETTINGS)).map_err(failure)?;
         connection.set_prepared_statement_cache_capacity(STATEMENT_CACHE);
         Ok(Self(Arc::new(Some(connection).into())))
