@@ -30,7 +30,10 @@ pub fn run(flags: Flags) -> Result<()> {
     // Every connection and every child's pipe is a file, and the usual soft limit is only 1024.
     let most = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: most.map(|most| most.min(65_536)), maximum: most });
-    let runtime = tokio::runtime::Runtime::new().map_err(Error::internal)?;
+    // The HTTP workers and the children need cores too, and on a small machine more threads only wake each other.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    let runtime = runtime.map_err(Error::internal)?;
     let outcome = runtime.block_on(serve(options));
     runtime.shutdown_timeout(Duration::from_secs(1));
     outcome
