@@ -17,7 +17,7 @@ const DUMP: &str = "import sqlite3, sys; print(*sqlite3.connect(sys.argv[1]).ite
 const LOAD: &str = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.stdin.read())";
 
 fn setup(db: Db) -> ServerBuilder {
-    Server::build(db).env("HOOKWRIGHT_ADMIN_TOKEN", TOKEN).arg("--limit=history_age=100years")
+    Server::build(db).env("HOOKWRIGHT_ADMIN_TOKEN", TOKEN).arg("--limit=history_age=3000d")
 }
 
 fn suffix(db: Db) -> &'static str {
