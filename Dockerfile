@@ -1,5 +1,5 @@
 # Untried: this file has not been built with a Docker engine.
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --locked --release

@@ -149,6 +149,19 @@ fn the_old_sdk_is_called_as_it_expects() {
 }
 
 #[test]
+fn a_typescript_block_needs_no_build() {
+    if !have("node") {
+        return;
+    }
+    let code = "import codebolt from '@codebolt/codeboltjs';
+        type Call = { params: { n: number } };
+        codebolt.onActionBlockInvocation(({ params }: Call) => ({ twice: params.n * 2 }));";
+    let server = Server::start(Db::Sqlite);
+    upload(&server, "typed", "index.ts", code, json!({}));
+    assert_eq!(result_of(&server, "typed", json!({"n": 21})), json!({"twice": 42}));
+}
+
+#[test]
 fn the_guides_spellings_work_in_a_module_whatever_the_project_is() {
     if !have("node") {
         return;

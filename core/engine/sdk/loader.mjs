@@ -1,21 +1,26 @@
+// Node loads this before a block. `require` finds the SDK through NODE_PATH, but `import` needs these hooks.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
+import { registerHooks } from 'node:module';
 import { compileFunction } from 'node:vm';
 
 const SDK = '@codebolt/codeboltjs';
 const ours = new URL('index.cjs', import.meta.url);
 
+registerHooks({ resolve, load });
+
 /** An SDK that the block has installed comes first. */
-export function resolve(specifier, context, next) {
-  if (specifier === SDK && createRequire(context.parentURL).resolve(SDK) === fileURLToPath(ours)) {
+function resolve(specifier, context, next) {
+  try {
+    return next(specifier, context);
+  } catch (error) {
+    // An installed SDK that is broken fails in other words, and must not be passed over.
+    if (specifier !== SDK || !error.message.startsWith(`Cannot find package '${SDK}'`)) throw error;
     return { url: ours.href, shortCircuit: true };
   }
-  return next(specifier, context);
 }
 
 /** A block's own file may use `import`, whatever the project around it says in its package.json. */
-export function load(url, context, next) {
+function load(url, context, next) {
   const own = url.startsWith('file:') && url.endsWith('.js') && !url.includes('/node_modules/');
   return next(url, own && context.format !== 'module' && isModule(url) ? { ...context, format: 'module' } : context);
 }

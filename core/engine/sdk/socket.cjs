@@ -1,4 +1,4 @@
-// As much of a WebSocket client as text messages need. Node has none of its own before version 22.
+// As much of a WebSocket client as text messages need. Node's own cannot be unref'd, so a script would never end.
 const { randomBytes } = require('node:crypto');
 
 const [CLOSE, PING, PONG, TEXT] = [8, 9, 10, 1];

@@ -128,7 +128,7 @@ impl Worker {
         command.env.extend(launch.env);
         let spawned = engine.supervisor.spawn(&command).await;
         let (child, pipes) = spawned.map_err(|error| Failure::new(format!("cannot start: {error}")))?;
-        let token = Some(prepared.token).filter(|_| !manifest.keep_alive);
+        let token = (!manifest.keep_alive).then_some(prepared.token);
         let worker =
             slot.insert(Self { child, output: Output::new(pipes.stdout, pipes.stderr), peer: None, _token: token });
 

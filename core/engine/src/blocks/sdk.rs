@@ -11,7 +11,7 @@ use url::Url;
 use crate::vault;
 
 pub const NODE: &str = "node";
-pub const NO_NODE: &str = "JavaScript needs Node.js 18.19 or later, and `node` is not on the PATH";
+pub const NO_NODE: &str = "JavaScript needs Node.js 26 or later, and `node` is not on the PATH";
 pub const TYPES: &str = include_str!("../../sdk/index.d.ts");
 
 macro_rules! files {
@@ -20,8 +20,7 @@ macro_rules! files {
     };
 }
 
-const FILES: [(&str, &str); 6] =
-    files!("package.json", "index.cjs", "session.cjs", "socket.cjs", "register.mjs", "loader.mjs");
+const FILES: [(&str, &str); 5] = files!("package.json", "index.cjs", "session.cjs", "socket.cjs", "loader.mjs");
 
 /// The SDK on disk.
 pub struct Sdk(PathBuf);
@@ -37,13 +36,13 @@ impl Sdk {
         static VERSION: LazyLock<String> = LazyLock::new(|| vault::digest(FILES.map(|(_, text)| text).concat()));
         let folder = within.join("sdk").join(&VERSION[..16]);
         super::unpack(&folder, FILES)?;
-        // Node reports real paths, and the loader compares them.
+        // Node knows modules by their real paths, so `import` and `require` must be given the same one.
         Ok(Self(folder.canonicalize().unwrap_or(folder)))
     }
 
     /// `server` is a URL. Codebolt's own SDK reads the variables after the first two.
     pub fn launch(&self, entry: &Path, server: &str, ticket: &str) -> Launch {
-        let register = Url::from_file_path(self.0.join("@codebolt/codeboltjs/register.mjs"));
+        let loader = Url::from_file_path(self.0.join("@codebolt/codeboltjs/loader.mjs"));
         let url = Url::parse(server).ok();
         let env = [
             ("NODE_PATH", self.0.to_string_lossy().into_owned()),
@@ -57,11 +56,7 @@ impl Sdk {
             ("IS_SIDE_EXECUTION", "true".to_owned()),
         ];
         Launch {
-            args: vec![
-                "--import".into(),
-                register.map(String::from).unwrap_or_default(),
-                entry.to_string_lossy().into(),
-            ],
+            args: vec!["--import".into(), loader.map(String::from).unwrap_or_default(), entry.to_string_lossy().into()],
             env: env.map(|(name, value)| (name.to_owned(), value)).into(),
         }
     }

@@ -109,7 +109,7 @@ impl Watcher {
                 }
             } else {
                 let missing = format!("The folder {} is missing. Restore it, or remove the workspace.", self.root);
-                self.cannot_watch(Some(missing).filter(|_| !engine.store.is_postgres()));
+                self.cannot_watch((!engine.store.is_postgres()).then_some(missing));
             }
             sleep(RETRY).await;
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use candle_core::{DType, Device, Module, Tensor};
 use candle_nn::{Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm, linear, ops::softmax_last_dim};
 use serde::Deserialize;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::{EncodeOptions, Override, Tokenizer, TruncationParams};
 
 pub const FILES: [&str; 3] = ["config.json", "tokenizer.json", "model.safetensors"];
 
@@ -27,6 +27,7 @@ struct Config {
 
 pub struct Bert {
     tokenizer: Tokenizer,
+    encoding: EncodeOptions,
     words: Embedding,
     /// Each position's embedding plus that of the first segment, the only one in use.
     places: Tensor,
@@ -42,9 +43,11 @@ impl Bert {
         if config.model_type != "bert" {
             return Err(format!("it is a `{}` model, and only `bert` runs in-process", config.model_type).into());
         }
-        let mut tokenizer = Tokenizer::from_bytes(tokenizer?)?;
-        let max_length = MAX_TOKENS.min(config.max_position_embeddings);
-        tokenizer.with_padding(None).with_truncation(Some(TruncationParams { max_length, ..Default::default() }))?;
+        let tokenizer = tokenizers::from_bytes(&tokenizer?)?;
+        let mut truncation = TruncationParams::default();
+        truncation.max_length = MAX_TOKENS.min(config.max_position_embeddings);
+        let mut encoding = EncodeOptions::default();
+        (encoding.padding, encoding.truncation) = (Override::Off, truncation.into());
 
         let weights = VarBuilder::from_buffered_safetensors(weights?, DType::F32, &Device::Cpu)?;
         let (input, width) = (weights.pp("embeddings"), config.hidden_size);
@@ -53,6 +56,7 @@ impl Bert {
         let layers = (0..config.num_hidden_layers).map(|n| Layer::load(&config, weights.pp("encoder.layer").pp(n)));
         Ok(Self {
             tokenizer,
+            encoding,
             words: embedding(config.vocab_size, width, input.pp("word_embeddings"))?,
             places: positions.broadcast_add(&segments.get(0)?)?,
             norm: layer_norm(width, config.layer_norm_eps, input.pp("LayerNorm"))?,
@@ -62,8 +66,9 @@ impl Bert {
 
     /// A vector of length 1.
     pub fn embed(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
-        let tokens = self.tokenizer.encode_fast(text, true)?;
-        let words = self.words.forward(&Tensor::new(tokens.get_ids(), &Device::Cpu)?)?;
+        let encodings = self.tokenizer.encode(text, &self.encoding).wait()?;
+        let tokens = encodings.first().ok_or("the tokenizer gave nothing")?.ids();
+        let words = self.words.forward(&Tensor::new(tokens, &Device::Cpu)?)?;
         let mut states = self.norm.forward(&(words + self.places.narrow(0, 0, tokens.len())?)?)?;
         for layer in &self.layers {
             states = layer.forward(&states)?;

@@ -89,7 +89,7 @@ impl Commit<'_> {
         let listing =
             self.git(&[&DIFF[..], &["-M", "--diff-filter=R", "--name-status", "-z", self.sha]].concat()).await?;
         let fields: Vec<&str> = listing.split('\0').collect();
-        Ok(fields.chunks_exact(3).map(|row| (row[2].into(), row[1].into())).collect())
+        Ok(fields.as_chunks::<3>().0.iter().map(|row| (row[2].into(), row[1].into())).collect())
     }
 
     /// The lines of a file's hunks, or why the file is left out.

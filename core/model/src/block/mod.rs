@@ -118,8 +118,9 @@ impl Manifest {
     }
 }
 
+/// Node runs TypeScript too, by leaving out its types.
 pub fn is_javascript(path: &str) -> bool {
-    [".js", ".mjs", ".cjs"].iter().any(|ending| path.to_lowercase().ends_with(ending))
+    [".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"].iter().any(|ending| path.to_lowercase().ends_with(ending))
 }
 
 /// `filePath` also finds `file_path`, since event data is snake_case.

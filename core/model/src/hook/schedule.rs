@@ -2,7 +2,10 @@
 
 use chrono::{SubsecRound, TimeDelta};
 use chrono_tz::{TZ_VARIANTS, Tz};
-use croner::{Cron, parser::CronParser};
+use croner::{
+    Cron,
+    parser::{CronParser, FixedTimeRule},
+};
 
 use super::When;
 use crate::{
@@ -10,7 +13,6 @@ use crate::{
     text::{clip, nearest},
 };
 
-const LONGEST_CLOCK_CHANGE: TimeDelta = TimeDelta::hours(2);
 const SHORTHANDS: [(&str, &str); 7] = [
     ("@hourly", "0 * * * *"),
     ("@daily", "0 0 * * *"),
@@ -41,8 +43,8 @@ impl Schedule {
             return Err(fault("does not have five fields"));
         }
         // In crontab the day and the weekday are alternatives only if neither starts with a star.
-        let parser =
-            CronParser::builder().dom_and_dow(fields[2].starts_with('*') || fields[4].starts_with('*')).build();
+        let parser = CronParser::builder().dom_and_dow(fields[2].starts_with('*') || fields[4].starts_with('*'));
+        let parser = parser.sloppy_ranges(true).fixed_time_rule(FixedTimeRule::NoWildcard).build();
         let cron = parser.parse(written).map_err(|error| fault(&format!("is not a schedule ({error})")))?;
         let zone = when.timezone.as_deref().map_or(Ok(Tz::UTC), |name| {
             name.parse().map_err(|_| {
@@ -59,11 +61,8 @@ impl Schedule {
 
     /// A fixed time that a change of the clocks skips or repeats comes due once.
     pub fn next_after(&self, time: Time) -> Option<Time> {
-        // Around a repeated hour croner gives times out of order, so look to both sides and take the least.
-        let start = (time.trunc_subsecs(0) - LONGEST_CLOCK_CHANGE).with_timezone(&self.zone);
-        let mut later = self.cron.iter_after(start).map(|next| next.to_utc()).filter(|next| *next > time);
-        let first = later.next()?;
-        Some(later.take_while(|next| *next <= first + LONGEST_CLOCK_CHANGE).fold(first, Time::min))
+        let start = time.trunc_subsecs(0).with_timezone(&self.zone);
+        self.cron.find_next_occurrence(&start, false).ok().map(|next| next.to_utc())
     }
 
     /// The next few times, for people to check.

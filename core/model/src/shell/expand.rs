@@ -183,7 +183,7 @@ fn innermost_list(text: &str) -> Option<Range<usize>> {
     let (mut open, mut has_comma) = (None, false);
     for (at, byte) in text.bytes().enumerate() {
         match (byte, open) {
-            (b'{', _) => (open, has_comma) = (Some(at).filter(|_| !text[..at].ends_with('$')), false),
+            (b'{', _) => (open, has_comma) = ((!text[..at].ends_with('$')).then_some(at), false),
             (b',', _) => has_comma = true,
             (b'}', Some(start)) if has_comma => return Some(start..at),
             (b'}', _) => open = None,
