@@ -1,9 +1,8 @@
 // Lists the tools and makes the calls on standard input, with the official SDK's client. Prints the results as JSON.
 // Usage: node client.js http URL TOKEN, or node client.js stdio BINARY
 import { readFileSync } from "node:fs";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
 const [kind, target, token] = process.argv.slice(2);
 const transport =
