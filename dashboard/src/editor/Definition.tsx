@@ -40,7 +40,7 @@ function read(text: string) {
 }
 
 function useCompletion(schema: keyof Schema) {
-  const latest = useRef<object>();
+  const latest = useRef<object>(undefined);
   latest.current = useQuery({
     queryKey: ["openapi"],
     queryFn: () => answer<object>(api.GET("/openapi.json" as never, {} as never)),

@@ -39,7 +39,7 @@ const typeOverSelection = EditorView.domEventHandlers({
 
 export function Editor({ label, text, onChange, language = yaml(), complete, faults, warnings }: Props) {
   const host = useRef<HTMLDivElement>(null);
-  const view = useRef<EditorView>();
+  const view = useRef<EditorView>(undefined);
   const changed = useRef(onChange);
   changed.current = onChange;
 

@@ -14,7 +14,7 @@ export function TextFilter({ label, name, suggestions, eager }: TextProps) {
   const id = useId();
   const applied = param(name) ?? "";
   const [typed, setTyped] = useState(applied);
-  const timer = useRef<number>();
+  const timer = useRef<number>(undefined);
   useEffect(() => setTyped((typed) => (typed.trim() === applied ? typed : applied)), [applied]);
   useEffect(() => () => clearTimeout(timer.current), []);
 

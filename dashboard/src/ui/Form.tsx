@@ -48,12 +48,14 @@ export function Form({ submit, danger, action, close, children }: FormProps) {
   );
 }
 
-interface FieldProps extends Pick<InputHTMLAttributes, "placeholder" | "required" | "autofocus" | "list" | "step"> {
+interface FieldProps extends Pick<InputHTMLAttributes, "placeholder" | "required" | "autofocus" | "step"> {
   label: string;
   name: string;
   hint?: ComponentChildren;
   initial?: string;
   type?: "text" | "password" | "number" | "datetime-local";
+  /** The id of its `Suggestions`. */
+  list?: string;
   /** Makes it a box of this many lines. */
   rows?: number;
   /** Makes it a choice: labels by value. */
