@@ -163,3 +163,58 @@ scenario(
     await see("No events yet");
   },
 );
+
+scenario(
+  "a page first opened while the server is down waits for it",
+  async ({ server, open, see, link, button, expect }) => {
+    expect(/net::ERR_/);
+    await open("events");
+    await see("No events yet");
+    await server.stop();
+    await see("Disconnected from the server");
+    await link("Gateways").click();
+    await see("This page needs the server");
+    assert.equal(await button("Try again").count(), 0);
+    await server.start();
+    await see("No gateways yet");
+  },
+);
+
+scenario("a filter that the server refuses can be cleared", async ({ open, see, link, expect }) => {
+  expect(/status of 4/);
+  await open("events?after=stale");
+  await link("Clear the filters").click();
+  await see("No events yet");
+});
+
+scenario(
+  "the focus is not lost in a filter, or with the link that had it",
+  async ({ page, server, open, see, row }) => {
+    await server.post("/v1/hooks", "{name: findable, when: {type: custom.x}, then: {type: deny}}");
+    await open("events");
+    await see("No events yet");
+    await page.keyboard.press("/");
+    await page.locator("input:focus").waitFor();
+    await page.keyboard.press("Escape");
+    await page.keyboard.type("gh");
+    await row("findable").getByRole("link").first().press("Enter");
+    await page.getByRole("heading", { name: "findable" }).waitFor();
+    await page.locator("main:focus").waitFor();
+  },
+);
+
+scenario("an unsaved edit is shown only to its author", async ({ page, server, open, see, button, write }) => {
+  const signInAs = async (token) => {
+    await button("Sign out").click();
+    await page.getByLabel("Token").fill(token);
+    await button("Sign in").click();
+  };
+  await server.post("/v1/hooks", "{name: guard, when: {type: custom.x}, then: {type: deny}}");
+  await open("hooks/guard");
+  await write("{name: guard, when: {type: custom.unsaved}, then: {type: deny}}");
+  await signInAs(await server.tokenFor("viewer", "wallboard"));
+  await see("wallboard · viewer");
+  assert.match(await page.locator(".cm-content").innerText(), /custom\.x/);
+  await signInAs(server.token);
+  await see("custom.unsaved");
+});

@@ -96,6 +96,13 @@ for (const [look, options] of Object.entries(LOOKS)) {
     }));
 }
 
+test("on a narrow screen the graph opens at its middle", () =>
+  withTab(server, LOOKS.narrow, async (tab) => {
+    await visit(tab, "memory?tab=graph", "roundCents");
+    const { x, width } = await tab.page.getByLabel("The graph").boundingBox();
+    assert.ok(width > 390 && Math.abs(x + width / 2 - 195) < 20, `${width} wide at ${x}`);
+  }));
+
 test("a viewer sees no control that changes anything", async () => {
   const harmless = /^(Copy.*|Pause|Preview|Show .*|.*\.(yaml|sh)|Download the output|\d+ (min|hours?|days))$/;
   await withTab(server, { token: await server.tokenFor("viewer") }, async (tab) => {

@@ -1,4 +1,5 @@
 import { keepPreviousData, QueryClient, type UseQueryResult, useQuery } from "@tanstack/preact-query";
+import { parseExact } from "../lib/json";
 import { param } from "../lib/route";
 import { answer, api, token, workspace } from "./client";
 import type { paths } from "./schema";
@@ -38,7 +39,8 @@ export function useGet<P extends Readable>(
 ) {
   return useQuery({
     queryKey: [workspace.value, path, params],
-    queryFn: ({ signal }) => answer(api.GET(path as never, { params, signal } as never)),
+    queryFn: ({ signal }) =>
+      answer<string>(api.GET(path as never, { params, signal, parseAs: "text" } as never)).then(parseExact),
     staleTime: STALE_AFTER[pace],
     enabled,
     placeholderData: keep ? keepPreviousData : undefined,

@@ -10,6 +10,8 @@ import { SHORTCUTS } from "./shortcuts";
 
 export function Account() {
   const me = useMe();
+  // A viewer's token may be owned by "admin", which would read as its role.
+  const who = me.isAdmin ? me.owner : me.name;
   return (
     <div class="account">
       <span
@@ -18,7 +20,7 @@ export function Account() {
         aria-label={connected.value ? "Connected" : "Disconnected"}
       />
       <span class="grow cut">
-        {me.owner} {me.owner !== me.role && <span class="muted">· {me.role}</span>}
+        {who} {who !== me.role && <span class="muted">· {me.role}</span>}
       </span>
       <DialogButton label="Preferences" icon={Settings2} kind="icon">
         {() => <Preferences />}

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/preact-query";
 import { Menu, Search, WifiOff } from "lucide-preact";
-import { useEffect, useErrorBoundary, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { type Schema, workspace } from "../api/client";
 import { connected, follow } from "../api/live";
 import { useMe } from "../api/me";
@@ -10,7 +10,7 @@ import { Account } from "./Account";
 import logo from "./logo.svg";
 import { Palette } from "./Palette";
 import { PAGES, type Page } from "./pages";
-import { useShortcuts } from "./shortcuts";
+import { focusContent, useShortcuts } from "./shortcuts";
 
 export function Shell({ workspaces }: { workspaces: Schema["Workspace"][] }) {
   const me = useMe();
@@ -20,6 +20,11 @@ export function Shell({ workspaces }: { workspaces: Schema["Workspace"][] }) {
   const [paletteOpen, setPaletteOpen] = useState(false);
   useShortcuts(pages, () => setPaletteOpen(true));
 
+  // The link that was followed may be gone, and the focus with it.
+  const firstAddress = useRef(route.peek());
+  useEffect(() => {
+    if (route.peek() !== firstAddress.current && document.activeElement === document.body) focusContent();
+  }, [page, route.value.item]);
   useEffect(() => route.subscribe(() => setMenuOpen(false)), []);
   useEffect(() => {
     let following: AbortController | undefined;
@@ -36,7 +41,7 @@ export function Shell({ workspaces }: { workspaces: Schema["Workspace"][] }) {
 
   return (
     <div class="shell">
-      <button type="button" class="skip button" onClick={() => document.querySelector("main")?.focus()}>
+      <button type="button" class="skip button" onClick={focusContent}>
         Skip to content
       </button>
       <header class={menuOpen ? "sidebar open" : "sidebar"}>
@@ -113,6 +118,8 @@ function Switcher({ workspaces }: { workspaces: Schema["Workspace"][] }) {
   );
 }
 
+const CODE_IS_GONE = "The page’s code did not arrive. The server may have been upgraded since this tab was opened.";
+
 function View({ page }: { page: Page }) {
   const { item } = route.value;
   const code = useQuery({ queryKey: ["page", page.path], queryFn: page.load, staleTime: "static", gcTime: Infinity });
@@ -122,7 +129,14 @@ function View({ page }: { page: Page }) {
     document.title = [item, page.title, "Hookwright"].filter(Boolean).join(" · ");
   }, [item, page]);
 
-  // Code fails to load when the server was upgraded under an open tab.
-  if (crash ?? code.error) return <Failed error={crash ?? code.error} retry={() => location.reload()} />;
+  // Reloading now would swap the dashboard, and any unsaved edit, for the browser's error page.
+  if (!code.data && !connected.value)
+    return (
+      <Empty icon={WifiOff} title="This page needs the server">
+        It opens when the server is back.
+      </Empty>
+    );
+  if (crash) return <Failed error={crash} retry={() => location.reload()} />;
+  if (code.error) return <Failed error={new Error(CODE_IS_GONE)} retry={() => location.reload()} />;
   return <Loaded query={code}>{({ default: Content }) => <Content item={item} />}</Loaded>;
 }

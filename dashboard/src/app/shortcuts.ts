@@ -7,8 +7,10 @@ export const SHORTCUTS = {
   "g, then a letter": "Go to a page; the palette shows the letters",
   "j and k": "Next and previous row; Enter opens it",
   "/": "Filter or search",
-  Esc: "Close the open event or run",
+  Esc: "Close the open item, or clear and then leave a filter",
 };
+
+export const focusContent = () => document.querySelector("main")?.focus({ preventScroll: true });
 
 function moveFocus(by: number) {
   const rows = [...document.querySelectorAll<HTMLElement>("main .row-link")].filter((row) => row.checkVisibility());
@@ -29,6 +31,9 @@ export function useShortcuts(pages: Page[], openPalette: () => void) {
         event.preventDefault();
         return openPalette();
       }
+      // The first Esc clears a search. The next one leaves it, so that the other keys work again.
+      if (key === "Escape" && (event.target as Element).matches("input[type=search]:placeholder-shown"))
+        return focusContent();
       if ((event.target as Element).closest("input, textarea, select, .editor")) return;
 
       const page = afterG && pages.find((page) => page.key === key);

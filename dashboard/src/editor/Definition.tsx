@@ -24,7 +24,7 @@ export function withoutBlanks(object: object) {
 
 function read(text: string) {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, intAsBigInt: true });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
   /** The line of the value at this path, or of the nearest one around it. */
   function lineOf(path: string[]): number | undefined {

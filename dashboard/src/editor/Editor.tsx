@@ -4,9 +4,10 @@ import { yaml } from "@codemirror/lang-yaml";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { EditorState, type Extension, type Text } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Schema } from "../api/client";
+import { codePoint } from "../lib/invisible";
 import { look } from "./look";
 
 /** Only `text`, `onChange`, `faults` and `warnings` may change. For the others, give it a new `key`. */
@@ -37,6 +38,12 @@ const typeOverSelection = EditorView.domEventHandlers({
   },
 });
 
+const showInvisible = highlightSpecialChars({
+  addSpecialChars: /(?!\u200d|\ufe0f)\p{Default_Ignorable_Code_Point}/u,
+  render: (code) =>
+    Object.assign(document.createElement("span"), { className: "cm-specialChar", textContent: codePoint(code) }),
+});
+
 export function Editor({ label, text, onChange, language = yaml(), complete, faults, warnings }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
@@ -54,6 +61,7 @@ export function Editor({ label, text, onChange, language = yaml(), complete, fau
         look,
         language,
         lineNumbers(),
+        showInvisible,
         history(),
         indentOnInput(),
         bracketMatching(),

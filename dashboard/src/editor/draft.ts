@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import { workspace } from "../api/client";
+import { useMe } from "../api/me";
 import { route } from "../lib/route";
 
 /** Unsaved edits outlive a visit to another page, and the browser asks before it drops them. */
@@ -11,7 +12,9 @@ addEventListener("beforeunload", (event) => {
 
 /** The unsaved edit of the open item. Set it to `undefined` to drop it. */
 export function useDraft<T>(variant = "") {
-  const key = JSON.stringify([workspace.value, route.value.page, route.value.item, variant]);
+  // Whoever signs in next must not take it for what is stored.
+  const { owner, role } = useMe();
+  const key = JSON.stringify([owner, role, workspace.value, route.value.page, route.value.item, variant]);
   const set = (draft: T | undefined) => {
     drafts.value = { ...drafts.value, [key]: draft };
   };

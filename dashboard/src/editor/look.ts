@@ -20,6 +20,7 @@ export const look = [
     ".cm-gutters": { border: "none", background: "var(--sunken)", color: "var(--muted)" },
     ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.5rem", padding: "0 0.625rem" },
     ".cm-line": { padding: "0 0.75rem" },
+    ".cm-specialChar": { color: "var(--bad)" },
     ".cm-lintRange-error": underline("--bad"),
     ".cm-lintRange-warning": underline("--warn"),
     ".cm-tooltip": {

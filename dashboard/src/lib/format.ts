@@ -1,3 +1,5 @@
+import { parseExact } from "./json";
+
 export const number = (value: number) => value.toLocaleString("en");
 
 export const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
@@ -46,13 +48,13 @@ export function dig(value: unknown, ...path: string[]): unknown {
 
 export function textAt(value: unknown, ...path: string[]) {
   const found = dig(value, ...path);
-  return typeof found === "string" || typeof found === "number" ? String(found) : undefined;
+  return ["string", "number", "bigint"].includes(typeof found) ? String(found) : undefined;
 }
 
 /** Parses what a person typed, with an error that names the field. */
 export function parseJson(label: string, text: string) {
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch (error) {
     throw new Error(`${label} is not valid JSON: ${(error as Error).message}`);
   }

@@ -2,6 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import { clip, number, pretty } from "../lib/format";
+import { reveal } from "../lib/invisible";
 import { CopyButton } from "./Button";
 
 const MOST_CHARACTERS = 60_000;
@@ -21,7 +22,7 @@ function colour(json: string) {
 }
 
 export function Code({ text, json }: { text: string; json?: boolean }) {
-  const shown = useMemo(() => (json ? colour : String)(clip(text, MOST_CHARACTERS)), [text, json]);
+  const shown = useMemo(() => (json ? colour : String)(reveal(clip(text, MOST_CHARACTERS))), [text, json]);
   return (
     <div class="code">
       <pre tabIndex={0}>{shown}</pre>
@@ -52,7 +53,7 @@ export function Diff({ text }: { text: string }) {
       <pre tabIndex={0}>
         {lines.slice(0, MOST_DIFF_LINES).map((line, index) => (
           <span key={index} class={LINE_KINDS[line.charAt(0)]}>
-            {`${line}\n`}
+            {`${reveal(line)}\n`}
           </span>
         ))}
       </pre>

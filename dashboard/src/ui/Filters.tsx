@@ -1,4 +1,4 @@
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { filter, param } from "../lib/route";
 
 interface TextProps {
@@ -16,7 +16,8 @@ export function TextFilter({ label, name, suggestions, eager }: TextProps) {
   const [typed, setTyped] = useState(applied);
   const timer = useRef<number>(undefined);
   useEffect(() => setTyped((typed) => (typed.trim() === applied ? typed : applied)), [applied]);
-  useEffect(() => () => clearTimeout(timer.current), []);
+  // An ordinary effect is cleaned up after the next paint, when the timer could filter another page.
+  useLayoutEffect(() => () => clearTimeout(timer.current), []);
 
   function apply(text: string) {
     clearTimeout(timer.current);

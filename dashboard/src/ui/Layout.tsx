@@ -44,7 +44,7 @@ function Panel({ children }: { children: ComponentChildren }) {
     const opener = document.activeElement as HTMLElement | null;
     panel.current?.focus({ preventScroll: true });
     // On a narrow screen the list is hidden until the panel has gone.
-    return () => requestAnimationFrame(() => document.activeElement === document.body && opener?.focus());
+    return () => requestAnimationFrame(() => document.activeElement?.matches("body, main") && opener?.focus());
   }, []);
   return (
     <section ref={panel} class="panel" aria-label="Details" tabIndex={-1}>

@@ -51,7 +51,12 @@ export function NoMatch({ what, clear = link(route.value.page) }: { what: string
 }
 
 export function Failed({ error, retry }: { error: Error; retry: () => void }) {
-  const again = (
+  const { page, item, params } = route.value;
+  // Asking again cannot mend a filter in the address that the server refuses.
+  const badFilter = problemOf(error)?.errors?.some(({ pointer }) => params[pointer.slice(1)] !== undefined);
+  const again = badFilter ? (
+    <a href={link(page, item, { tab: params.tab })}>Clear the filters</a>
+  ) : (
     <button type="button" class="button" onClick={() => retry()}>
       Try again
     </button>

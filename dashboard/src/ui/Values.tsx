@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { between, duration, relative, shortId } from "../lib/format";
+import { reveal } from "../lib/invisible";
 import { now, timeStyle } from "../lib/preferences";
 import { link } from "../lib/route";
 import { CopyButton } from "./Button";
@@ -80,7 +81,7 @@ export function HookLink({ name }: { name: string }) {
   return <a href={link(`${kind}s`, item)}>{name}</a>;
 }
 
-export const SessionLink = ({ id }: { id: string }) => <a href={link("sessions", id)}>{id}</a>;
+export const SessionLink = ({ id }: { id: string }) => <a href={link("sessions", id)}>{reveal(id)}</a>;
 
 /** The address of the transcript of one of our own agents. A thread's id is also its session's. */
 export const threadLink = (id: string) => link("agents", "", { thread: id });

@@ -2,10 +2,14 @@ import { applyPatch, type Operation } from "fast-json-patch";
 import { useMemo } from "preact/hooks";
 import type { Schema } from "../../api/client";
 import { duration, pretty } from "../../lib/format";
+import { reveal } from "../../lib/invisible";
 import { Changes } from "../../ui/Changes";
 import { Code, Json } from "../../ui/Code";
 import { Sentence } from "../../ui/Sentence";
 import { HookLink, Status, Tag, toneOf } from "../../ui/Values";
+
+/** A reason can quote the event. A longer one gets a box that scrolls. */
+export const LONGEST_REASON = 400;
 
 type Step = Schema["Step"];
 
@@ -14,7 +18,7 @@ function stages(chain: Step[], original: unknown) {
   let data = original;
   const after = chain.map(({ patch }) => {
     try {
-      if (patch && data) data = applyPatch(data, structuredClone(patch) as Operation[], false, false).newDocument;
+      if (patch && data) data = applyPatch(structuredClone(data), structuredClone(patch) as Operation[]).newDocument;
     } catch {
       data = undefined;
     }
@@ -44,7 +48,12 @@ export function Chain({ chain, original }: { chain: Step[]; original: unknown })
             {step.recheck && <Tag>checked again after a patch</Tag>}
             <span class="aside">{duration(step.durationMs)}</span>
           </div>
-          {step.reason && <p class="prose">{step.reason}</p>}
+          {step.reason &&
+            (step.reason.length > LONGEST_REASON ? (
+              <Code text={step.reason} />
+            ) : (
+              <p class="prose">{reveal(step.reason)}</p>
+            ))}
           {step.error && (
             <p class="prose toned">
               <Sentence text={step.error} />

@@ -2,6 +2,8 @@ import { RotateCw, Zap } from "lucide-preact";
 import { answer, api, type Schema } from "../../api/client";
 import { useMe } from "../../api/me";
 import { useGet } from "../../api/queries";
+import { clip } from "../../lib/format";
+import { reveal } from "../../lib/invisible";
 import { go, here, link, NEW } from "../../lib/route";
 import { DialogButton, LinkButton } from "../../ui/Button";
 import { Json } from "../../ui/Code";
@@ -10,7 +12,7 @@ import { Facts, Section } from "../../ui/Layout";
 import { Loaded, Notice } from "../../ui/States";
 import { Copyable, IdLink, SessionLink, Time, toneOf } from "../../ui/Values";
 import { RunLines } from "../runs/RunLines";
-import { Chain } from "./Chain";
+import { Chain, LONGEST_REASON } from "./Chain";
 import { Misses } from "./Misses";
 import { Result } from "./Result";
 
@@ -28,7 +30,7 @@ function Details({ event }: { event: Schema["StoredEvent"] }) {
         {event.type} <Result event={event} />
       </h2>
       {useMe().isAdmin && <Actions id={id} />}
-      {event.reason && <Notice tone={toneOf(event.decision)}>{event.reason}</Notice>}
+      {event.reason && <Notice tone={toneOf(event.decision)}>{reveal(clip(event.reason, LONGEST_REASON))}</Notice>}
       <Facts
         facts={{
           Id: <Copyable text={id} label="the id" />,

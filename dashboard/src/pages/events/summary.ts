@@ -1,5 +1,6 @@
 import type { Schema } from "../../api/client";
 import { clip, textAt } from "../../lib/format";
+import { reveal } from "../../lib/invisible";
 
 /** One line that says what an event was about. */
 export function summarise({ type, data }: Pick<Schema["StoredEvent"], "type" | "data">) {
@@ -17,5 +18,7 @@ export function summarise({ type, data }: Pick<Schema["StoredEvent"], "type" | "
     .filter((key) => key !== "session_id" && at(key))
     .slice(0, 4);
   const known = parts.filter((part) => part !== undefined);
-  return (known.length ? known : fields.map((key) => `${key}: ${at(key)}`)).map((part) => clip(part, 200)).join(" · ");
+  return (known.length ? known : fields.map((key) => `${key}: ${at(key)}`))
+    .map((part) => reveal(clip(part, 200)))
+    .join(" · ");
 }

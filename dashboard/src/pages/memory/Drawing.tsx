@@ -1,5 +1,5 @@
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { Schema } from "../../api/client";
 import { clip } from "../../lib/format";
 
@@ -51,8 +51,13 @@ function layOut(nodes: Props["nodes"], edges: Props["edges"]) {
 export function Drawing({ nodes, edges, centre, href }: Props) {
   const { placed, links, viewBox } = useMemo(() => layOut(nodes, edges), [nodes, edges]);
   const kinds = [...new Set(nodes.map(({ kind }) => kind))].sort();
+  const box = useRef<HTMLDivElement>(null);
+  // On a narrow screen it scrolls sideways, and its nodes gather in the middle.
+  useLayoutEffect(() => {
+    box.current?.scrollTo({ left: (box.current.scrollWidth - box.current.clientWidth) / 2 });
+  }, [centre]);
   return (
-    <div class="graph">
+    <div ref={box} class="graph">
       <ul class="row" aria-label="Kinds">
         {kinds.map((kind) => (
           <li key={kind} class="live" style={toneOf(kind)}>

@@ -10,7 +10,7 @@ import {
   Zap,
 } from "lucide-preact";
 import { ALL, useGet } from "../../api/queries";
-import { count } from "../../lib/format";
+import { count, shortId } from "../../lib/format";
 import { link } from "../../lib/route";
 import { Section } from "../../ui/Layout";
 import { Sentence } from "../../ui/Sentence";
@@ -43,7 +43,7 @@ function useConcerns() {
     concerns.push({
       icon: ShieldCheck,
       tone: "warn",
-      title: `${approval.requestedBy} asks for approval`,
+      title: `${approval.requestedBy.replace(/run_\w+/, shortId)} asks for approval`,
       detail: approval.summary,
       at: approval.createdAt,
       href: link("approvals", approval.id),

@@ -43,7 +43,7 @@ function options(
   return {
     width: 0,
     height: 0,
-    padding: [8, 4, 0, 0],
+    padding: [8, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     scales: {

@@ -2,6 +2,7 @@ import { MessagesSquare } from "lucide-preact";
 import { usePage } from "../../api/queries";
 import type { PageProps } from "../../app/pages";
 import { between, duration, number } from "../../lib/format";
+import { reveal } from "../../lib/invisible";
 import { link } from "../../lib/route";
 import { Page } from "../../ui/Layout";
 import { Empty } from "../../ui/States";
@@ -27,7 +28,7 @@ function SessionList() {
           </Empty>
         }
         columns={[
-          { title: "Session", cell: (session) => session.id },
+          { title: "Session", cell: (session) => reveal(session.id) },
           { title: "Source", width: 11, from: "wide", cell: (session) => <span class="muted">{session.source}</span> },
           { title: "Events", width: 5, from: "medium", cell: (session) => number(session.events) },
           {

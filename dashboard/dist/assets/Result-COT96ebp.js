@@ -1,0 +1,1 @@
+import{U as e,zt as t}from"./index-BnRODHY7.js";import{o as n,s as r}from"./Values-DI831MmI.js";function i({event:i}){return i.decision===`none`?i.chain?.some(e=>e.outcome===`failed`)?t(n,{is:`failed`}):i.originalData?t(n,{is:`patched`}):i.runs.length?t(r,{children:e(i.runs.length,`run`)}):i.context?t(r,{children:`context`}):null:t(n,{is:i.decision})}export{i as t};

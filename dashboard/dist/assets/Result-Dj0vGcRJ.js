@@ -1,1 +1,0 @@
-import{Lt as e,V as t}from"./index-BIBcGBoB.js";import{o as n,s as r}from"./Values-DxV8EvN1.js";function i({event:i}){return i.decision===`none`?i.chain?.some(e=>e.outcome===`failed`)?e(n,{is:`failed`}):i.originalData?e(n,{is:`patched`}):i.runs.length?e(r,{children:t(i.runs.length,`run`)}):i.context?e(r,{children:`context`}):null:e(n,{is:i.decision})}export{i as t};

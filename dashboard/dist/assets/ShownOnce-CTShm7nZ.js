@@ -1,1 +1,0 @@
-import{F as e,Lt as i,Ut as n,h as r}from"./index-BIBcGBoB.js";import{t}from"./Code-D4U034a3.js";function a({what:a,value:o,close:s}){return i(n,{children:[i(e,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),i(t,{text:o}),i(`div`,{class:`row end`,children:i(r,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};

@@ -1,0 +1,1 @@
+import{F as e,Gt as i,h as n,zt as r}from"./index-BnRODHY7.js";import{t}from"./Code-RM41c31J.js";function a({what:a,value:o,close:s}){return r(i,{children:[r(e,{tone:`warn`,children:[`Copy the `,a,` now. It is not shown again.`]}),r(t,{text:o}),r(`div`,{class:`row end`,children:r(n,{label:`Done`,kind:`primary`,onClick:s})})]})}export{a as t};
