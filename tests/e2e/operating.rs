@@ -32,6 +32,10 @@ fn json_logs_carry_request_ids() {
     assert_eq!(create("two").header("x-request-id", "from-proxy").expect(201).header("x-request-id"), "from-proxy");
     assert!(server.request("GET", "/nothing").expect(404).header("x-request-id").starts_with("req_"));
 
+    let call = json!({"hook_event_name": "PreToolUse", "cwd": server.workspace(), "tool_name": "Read"});
+    server.post("/v1/adapters/claude-code", call, 200);
+    assert!(!server.log().contains("/v1/adapters"), "an agent's every call would flood the log");
+
     let lines: Vec<Value> = server.log().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     for id in [made_up.as_str(), "from-proxy"] {
         let line = lines.iter().find(|line| line["request_id"] == id).unwrap();

@@ -54,6 +54,7 @@ fn record(response: &ServiceResponse, id: &HeaderValue, seconds: f64) {
     let kind = match path {
         _ if method.is_safe() => "read",
         "/v1/events" => "event",
+        _ if path.starts_with("/v1/adapters/") => "event",
         _ if ["/v1/", "/mcp", "/sign-in"].iter().any(|start| path.starts_with(start)) => "change",
         _ => "webhook",
     };

@@ -14,7 +14,7 @@ use sea_orm::{
     },
 };
 
-use crate::{Location, sql, sql::failure, sqlite};
+use crate::{Location, postgres, sql, sql::failure, sqlite};
 
 pub const WAIT: Duration = Duration::from_secs(5);
 pub const STATEMENT_CACHE: usize = 256;
@@ -22,19 +22,24 @@ const MIGRATION_LOCK: i64 = 0x686f_6f6b_0001;
 
 pub struct Connections {
     pub readers: DatabaseConnection,
-    /// On SQLite, only for migrations and copies.
-    pub writer: DatabaseConnection,
-    pub sqlite: Option<sqlite::Writer>,
+    /// For migrations and copies.
+    pub bulk: DatabaseConnection,
+    pub writer: Writer,
     _file_lock: Option<File>,
+}
+
+pub enum Writer {
+    Sqlite(sqlite::Writer),
+    Postgres(Box<postgres::Writer>),
 }
 
 impl Connections {
     pub async fn close(&self) {
-        if let Some(writer) = &self.sqlite {
+        if let Writer::Sqlite(writer) = &self.writer {
             writer.close().await;
         }
-        // The last connection to close folds SQLite's log into the file, and only the writer may do that.
-        for pool in [&self.readers, &self.writer] {
+        // The last connection to close folds SQLite's log into the file, and a reader may not do that.
+        for pool in [&self.readers, &self.bulk] {
             if let Err(error) = pool.close_by_ref().await {
                 tracing::warn!(%error, "the database did not close cleanly");
             }
@@ -43,15 +48,10 @@ impl Connections {
 }
 
 pub async fn open(location: &Location) -> Result<Connections> {
-    let mut connections = match location {
-        Location::Sqlite(path) => sqlite(path).await?,
-        Location::Postgres(url) => postgres(url).await?,
-    };
-    migrate(&connections.writer).await?;
-    if let Location::Sqlite(path) = location {
-        connections.sqlite = Some(sqlite::Writer::open(path)?);
+    match location {
+        Location::Sqlite(path) => sqlite(path).await,
+        Location::Postgres(url) => postgres(url).await,
     }
-    Ok(connections)
 }
 
 async fn sqlite(path: &Path) -> Result<Connections> {
@@ -64,17 +64,17 @@ async fn sqlite(path: &Path) -> Result<Connections> {
     let writing = common
         .clone()
         .create_if_missing(true)
-        // A commit writes a page of every index that it touches, and waits for the disk by the byte.
-        .page_size(2048)
         .auto_vacuum(SqliteAutoVacuum::Incremental)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full);
-    let writer = pool(1).connect_with(writing).await.map_err(|error| refusal(format!("{shown}: {error}")))?;
+    let bulk = pool(1).connect_with(writing).await.map_err(|error| refusal(format!("{shown}: {error}")))?;
+    let bulk = SqlxSqliteConnector::from_sqlx_sqlite_pool(bulk);
+    migrate(&bulk).await?;
     let readers = pool(4).connect_lazy_with(common.read_only(true));
     Ok(Connections {
         readers: SqlxSqliteConnector::from_sqlx_sqlite_pool(readers),
-        writer: SqlxSqliteConnector::from_sqlx_sqlite_pool(writer),
-        sqlite: None,
+        bulk,
+        writer: Writer::Sqlite(sqlite::Writer::open(path)?),
         _file_lock: Some(lock),
     })
 }
@@ -92,11 +92,15 @@ async fn postgres(url: &str) -> Result<Connections> {
     let options = options.disable_statement_logging();
     // A pool would retry a refused connection until its timeout, and then hide the cause.
     options.connect().await.map_err(|error| refusal(error.to_string()))?;
-    let readers = pool(8).test_before_acquire(false).connect_lazy_with(options.clone());
+    // Most servers never use it again, so its connection is soon let go.
+    let bulk = pool(1).idle_timeout(Duration::from_secs(1)).connect_lazy_with(options.clone());
+    let bulk = SqlxPostgresConnector::from_sqlx_postgres_pool(bulk);
+    migrate(&bulk).await?;
+    let readers = pool(8).connect_lazy_with(options.clone());
     Ok(Connections {
         readers: SqlxPostgresConnector::from_sqlx_postgres_pool(readers),
-        writer: SqlxPostgresConnector::from_sqlx_postgres_pool(pool(1).connect_lazy_with(options)),
-        sqlite: None,
+        bulk,
+        writer: Writer::Postgres(postgres::Writer::new(options).into()),
         _file_lock: None,
     })
 }

@@ -36,14 +36,14 @@ pub async fn copy(source: &Location, target: &Location) -> Result<u64> {
         return Err(Error::not_found("database", &path.to_string_lossy()));
     }
     let source = connect::open(source).await?;
-    let rows = copy_from(&source.writer, target).await;
+    let rows = copy_from(&source.bulk, target).await;
     source.close().await;
     rows
 }
 
 async fn copy_from(source: &DatabaseConnection, target: &Location) -> Result<u64> {
     let target = connect::open(target).await?;
-    let rows = copy_tables(source, &target.writer).await;
+    let rows = copy_tables(source, &target.bulk).await;
     target.close().await;
     rows
 }

@@ -2,9 +2,9 @@
 
 use hookwright_model::Result;
 use rusqlite::types::FromSql;
-use sea_orm::{ConnectionTrait, DatabaseTransaction, TryGetable, TryGetableMany};
+use sea_orm::{ConnectionTrait, QueryResult, TryGetable, TryGetableMany};
 
-use crate::{Sql, Value, sql::failure, sqlite};
+use crate::{Sql, Value, postgres, sql::failure, sqlite};
 
 /// Each size of insert is its own prepared statement, so this also bounds the statement cache.
 const ROWS_PER_INSERT: usize = 64;
@@ -22,7 +22,17 @@ pub trait Db: Sync {
         tail: &str,
         width: usize,
         values: Vec<Value>,
-    ) -> impl Future<Output = Result<()>> + Send;
+    ) -> impl Future<Output = Result<()>> + Send {
+        async move {
+            let mut values = values.into_iter();
+            while values.len() > 0 {
+                let rows = (values.len() / width).min(ROWS_PER_INSERT);
+                let some = values.by_ref().take(rows * width).collect();
+                self.change(Sql::new(insert_text(head, tail, width, rows), some)).await?;
+            }
+            Ok(())
+        }
+    }
 }
 
 impl<C: ConnectionTrait> Db for C {
@@ -31,19 +41,12 @@ impl<C: ConnectionTrait> Db for C {
     }
 
     async fn select<T: Columns>(&self, sql: Sql) -> Result<Vec<T>> {
-        let rows = sql.rows(self).await?;
-        rows.iter().map(|row| T::try_get_many_by_index(row).map_err(|error| failure(error.into()))).collect()
+        read(sql.rows(self).await?.into_iter())
     }
+}
 
-    async fn insert(&self, head: &str, tail: &str, width: usize, values: Vec<Value>) -> Result<()> {
-        let mut values = values.into_iter();
-        while values.len() > 0 {
-            let rows = (values.len() / width).min(ROWS_PER_INSERT);
-            let some = values.by_ref().take(rows * width).collect();
-            self.change(Sql::new(insert_text(head, tail, width, rows), some)).await?;
-        }
-        Ok(())
-    }
+pub fn read<T: Columns>(rows: impl Iterator<Item = QueryResult>) -> Result<Vec<T>> {
+    rows.map(|row| T::try_get_many_by_index(&row).map_err(|error| failure(error.into()))).collect()
 }
 
 pub fn insert_text(head: &str, tail: &str, width: usize, rows: usize) -> String {
@@ -54,14 +57,14 @@ pub fn insert_text(head: &str, tail: &str, width: usize, rows: usize) -> String 
 /// Dropping it rolls back.
 pub enum Writing {
     Sqlite(sqlite::Transaction),
-    Postgres(DatabaseTransaction),
+    Postgres(Box<postgres::Transaction>),
 }
 
 impl Writing {
     pub(crate) async fn commit(self) -> Result<()> {
         match self {
             Self::Sqlite(db) => db.script("COMMIT").await,
-            Self::Postgres(db) => db.commit().await.map_err(failure),
+            Self::Postgres(db) => db.commit().await,
         }
     }
 }

@@ -15,6 +15,7 @@ mod events;
 mod feed;
 pub mod memory;
 mod outputs;
+mod postgres;
 mod prune;
 mod refusals;
 mod runs;

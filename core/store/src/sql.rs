@@ -104,7 +104,7 @@ impl Sql {
     }
 }
 
-fn numbered(text: &str) -> String {
+pub(crate) fn numbered(text: &str) -> String {
     let mut parts = text.split('?');
     let mut numbered = String::with_capacity(text.len() * 3);
     numbered.extend(parts.next());

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use hookwright_model::{Error, Result, Time};
-use sea_orm::TransactionTrait;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
-    Store, cluster, counters, counters::Tally, db::Writing, runs::RunChanges, sql, sql::failure, sqlite::Thread,
+    Store, cluster, connect::Writer, counters, counters::Tally, db::Writing, runs::RunChanges, sqlite::Thread,
 };
 
 /// What the holder of the write lock remembers between transactions.
@@ -39,15 +38,18 @@ impl Store {
 
     pub(crate) async fn begin_on(&self, thread: Thread) -> Result<Tx> {
         let mut state = self.0.write_state.clone().lock_owned().await;
-        let db = match &self.0.db.sqlite {
-            Some(writer) => Writing::Sqlite(writer.begin(thread).await?),
-            None => Writing::Postgres(self.0.db.writer.begin().await.map_err(failure)?),
-        };
-        let position = match state.position.take() {
-            Some(position) => position,
-            None => {
-                let lock = sql!(if self.is_postgres() { "FOR UPDATE" } else { "" });
-                counters::position().then(lock).one(&db).await?.unwrap_or_default()
+        let (db, position) = match &self.0.db.writer {
+            Writer::Postgres(writer) => {
+                let (db, position) = Box::pin(writer.begin()).await?;
+                (Writing::Postgres(db.into()), position)
+            }
+            Writer::Sqlite(writer) => {
+                let db = Writing::Sqlite(writer.begin(thread).await?);
+                let position = match state.position.take() {
+                    Some(position) => position,
+                    None => counters::position().one(&db).await?.unwrap_or_default(),
+                };
+                (db, position)
             }
         };
         Ok(Tx {

@@ -5,13 +5,15 @@ use std::time::Duration;
 use hookwright_model::{Code, Error, Result};
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, sleep_until},
+    time::{Instant, sleep_until, timeout_at},
 };
 
 use crate::{Append, Appended, Finish, OutputUpdate, Store, Tx, refusals::Refusal, sqlite::Thread};
 
 pub const QUEUE: usize = 8192;
 const BATCH: usize = 512;
+/// How long the end of an attempt may wait for others to share its commit.
+const GATHERING: Duration = Duration::from_millis(2);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 
 pub enum Job {
@@ -81,6 +83,7 @@ pub async fn run(store: Store, mut inbox: mpsc::Receiver<Job>) {
             _ = inbox.recv_many(&mut jobs, BATCH) => {}
             () = async { sleep_until(due.unwrap_or_else(Instant::now)).await }, if due.is_some() => {}
         }
+        gather(&store, &mut inbox, &mut jobs).await;
         let mut batch = Batch::default();
         jobs.drain(..).for_each(|job| batch.add(job));
         match batch.commit(&store, &mut due).await {
@@ -100,6 +103,16 @@ pub async fn run(store: Store, mut inbox: mpsc::Receiver<Job>) {
             tracing::error!(%error, "cannot file the keys of new events");
         }
     }
+}
+
+/// While most of a hook's attempts are still under way, the few that have ended can wait for company.
+/// Any other job goes at once.
+async fn gather(store: &Store, inbox: &mut mpsc::Receiver<Job>, jobs: &mut Vec<Job>) {
+    let Some(Job::Finish(first, _)) = jobs.first() else { return };
+    let enough = store.0.held.lock().of_same_hook((first.output.run, first.output.attempt)) / 2;
+    let deadline = Instant::now() + GATHERING;
+    let can_wait = |jobs: &[Job]| jobs.len() < enough && jobs.iter().all(|job| matches!(job, Job::Finish(..)));
+    while can_wait(jobs) && timeout_at(deadline, inbox.recv_many(jobs, BATCH)).await.is_ok_and(|count| count > 0) {}
 }
 
 #[derive(Default)]

@@ -12,7 +12,6 @@ use hookwright_model::{
     hook::Action,
     matching::Compiled,
     patch::{BadReply, Reply},
-    template,
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -93,7 +92,7 @@ impl Call<'_> {
     }
 
     pub fn event_json(&self) -> Vec<u8> {
-        template::event_json(self.event, self.matched)
+        self.hook.event_json(self.event, self.matched)
     }
 
     /// The rights of the hook's own calls.

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Code, Error, Event, FieldError, GLOBAL, Hook, Result,
     hook::{Action, Declared, Mode},
-    template::{ActionTemplate, Template},
+    template::{ActionTemplate, Reads, Template, event_json, script_reads},
 };
 
 #[derive(Debug)]
@@ -29,14 +29,18 @@ pub struct Parts {
     pub(super) filters: Filters,
     action: Option<ActionTemplate>,
     concurrency_key: Option<Template>,
+    script_reads: Option<Reads>,
 }
 
 impl Parts {
     pub fn new(hook: &Hook) -> Result<Self, Vec<FieldError>> {
         let key = hook.concurrency.as_ref().and_then(|concurrency| concurrency.key.as_deref());
         let key = key.map(Template::new).transpose().map_err(|cause| vec![FieldError::new("/concurrency/key", cause)]);
+        let script_reads = if let Action::RunScript(action) = &hook.then { script_reads(&action.script) } else { None };
         match (Filters::new(hook), ActionTemplate::new(&hook.then), key) {
-            (Ok(filters), Ok(action), Ok(concurrency_key)) => Ok(Self { filters, action, concurrency_key }),
+            (Ok(filters), Ok(action), Ok(concurrency_key)) => {
+                Ok(Self { filters, action, concurrency_key, script_reads })
+            }
             (filters, action, key) => {
                 Err([filters.err(), action.err(), key.err()].into_iter().flatten().flatten().collect())
             }
@@ -45,6 +49,11 @@ impl Parts {
 }
 
 impl Compiled {
+    /// The event as JSON. A script gets only the parts that it can reach, since it must parse all that it gets.
+    pub fn event_json(&self, event: &Event, matched: Option<&[String]>) -> Vec<u8> {
+        self.parts.script_reads.as_ref().map_or_else(|| event_json(event, matched), |reads| reads.json(event, matched))
+    }
+
     pub fn new(declared: Declared, revision: i64) -> Result<Self> {
         let hook = &declared.hook;
         let parts = Parts::new(hook).map_err(|faults| Error::fields(Code::HookValidationFailed, faults))?;

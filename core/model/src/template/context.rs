@@ -6,7 +6,7 @@ use minijinja::{
     Error, ErrorKind,
     value::{Kwargs, Serde, ValueKind},
 };
-use serde::Serialize;
+use serde::{Serialize, Serializer, ser::SerializeMap};
 use serde_json::{Map, Value, json};
 
 use super::MOST_OUTPUT_BYTES;
@@ -89,8 +89,14 @@ impl Reads {
         Ok(Self { paths, request })
     }
 
+    /// As [`event_json`], with only these parts.
+    pub fn json(&self, event: &Event, matched: Option<&[String]>) -> Vec<u8> {
+        let picked = Picked { paths: &self.paths, depth: 0, get: &|name| field(event, matched, name) };
+        serde_json::to_vec(&picked).expect("an event is valid JSON")
+    }
+
     pub fn context(&self, event: &Event, matched: Option<&[String]>) -> minijinja::Value {
-        let seen = pick(&self.paths, 0, &|name| field(event, matched, name));
+        let seen = Serde(Picked { paths: &self.paths, depth: 0, get: &|name| field(event, matched, name) }).into();
         let param = self.request.then(|| (PARAM, param(event.delivery.clone())));
         minijinja::Value::from_pairs([("event", seen)].into_iter().chain(param))
     }
@@ -120,18 +126,28 @@ fn param(delivery: Option<Arc<Delivery>>) -> minijinja::Value {
 }
 
 /// Copies what sorted `paths` name, from their part at `depth` on.
-fn pick<'a>(paths: &[Vec<String>], depth: usize, get: &dyn Fn(&str) -> Option<Cow<'a, Value>>) -> minijinja::Value {
-    minijinja::Value::from_pairs(paths.chunk_by(|a, b| a[depth] == b[depth]).filter_map(|group| {
-        let name = group[0][depth].as_str();
-        let value = get(name)?;
-        let copy = match value.as_object() {
-            Some(fields) if group[0].len() > depth + 1 => {
-                pick(group, depth + 1, &|name| fields.get(name).map(Cow::Borrowed))
+struct Picked<'a, 'v> {
+    paths: &'a [Vec<String>],
+    depth: usize,
+    get: &'a dyn Fn(&str) -> Option<Cow<'v, Value>>,
+}
+
+impl Serialize for Picked<'_, '_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (depth, mut map) = (self.depth, serializer.serialize_map(None)?);
+        for paths in self.paths.chunk_by(|a, b| a[depth] == b[depth]) {
+            let name = paths[0][depth].as_str();
+            match (self.get)(name).as_deref() {
+                Some(Value::Object(fields)) if paths[0].len() > depth + 1 => {
+                    let get = &|name: &str| fields.get(name).map(Cow::Borrowed);
+                    map.serialize_entry(name, &Picked { paths, depth: depth + 1, get })?;
+                }
+                Some(value) => map.serialize_entry(name, value)?,
+                None => {}
             }
-            _ => Serde(&*value).into(),
-        };
-        Some((name, copy))
-    }))
+        }
+        map.end()
+    }
 }
 
 fn field<'a>(event: &'a Event, matched: Option<&[String]>, name: &str) -> Option<Cow<'a, Value>> {

@@ -5,17 +5,19 @@ mod context;
 mod environment;
 mod inspect;
 mod names;
+mod script;
 #[cfg(test)]
 mod tests;
 
 use std::io;
 
 pub use action::ActionTemplate;
-pub use context::event_json;
-use context::{Reads, to_json};
+use context::to_json;
+pub use context::{Reads, event_json};
 use environment::{PLAIN, URL};
 use minijinja::{Environment, ErrorKind, Expression};
 pub use names::Names;
+pub use script::reads as script_reads;
 use serde_json::Value;
 
 use crate::{Event, text::clip};

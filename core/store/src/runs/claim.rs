@@ -54,6 +54,12 @@ pub(crate) struct Held {
 }
 
 impl Held {
+    /// How many attempts are for this one's hook, itself included.
+    pub fn of_same_hook(&self, attempt: (i64, u32)) -> usize {
+        let hook = self.attempts.get(&attempt).map(|(hook, _)| hook);
+        self.attempts.values().filter(|(other, _)| Some(other) == hook).count()
+    }
+
     pub fn apply(&mut self, mut changes: RunChanges) {
         for attempt in changes.released {
             self.attempts.remove(&attempt);

@@ -20,7 +20,7 @@ use crate::{
 };
 
 const SETTINGS: &str = "PRAGMA synchronous = FULL; PRAGMA cache_size = -4096; PRAGMA temp_store = MEMORY;
-    PRAGMA wal_autocheckpoint = 8192; PRAGMA journal_size_limit = 67108864";
+    PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 67108864";
 
 /// Empty once it is closed.
 pub struct Writer(Arc<tokio::sync::Mutex<Option<Connection>>>);

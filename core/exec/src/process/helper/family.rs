@@ -3,11 +3,8 @@
 use std::{
     collections::HashMap,
     io,
-    os::{
-        fd::OwnedFd,
-        unix::{net::UnixStream, process::CommandExt},
-    },
-    process::{self, Command},
+    os::{fd::OwnedFd, unix::net::UnixStream},
+    process,
     sync::Arc,
     time::Duration,
 };
@@ -19,7 +16,7 @@ use rustix::{
     process::{Pid, Signal, WaitOptions, WaitStatus, wait},
 };
 
-use super::{group, in_thread, session};
+use super::{group, in_thread, launch, session};
 use crate::process::{
     Exit,
     wire::{self, Spawn},
@@ -62,7 +59,8 @@ impl Family {
         if *gate == Gate::Closed || (*gate == Gate::Lapsed && spawn.leased) {
             return report(lane, &Exit::Lost);
         }
-        match start(spawn, stdio) {
+        let stdio = stdio.try_into().map_err(|_| Errno::MFILE.into());
+        match stdio.and_then(|stdio| launch::start(spawn, stdio)) {
             Ok(pid) => {
                 let member =
                     Member { lane: lane.clone(), reaped: false, stopping: false, groups: vec![pid], lost: false };
@@ -181,21 +179,6 @@ impl Family {
             report(&member.lane, if member.lost { &Exit::Lost } else { exit });
         }
     }
-}
-
-fn start(spawn: &Spawn, stdio: Vec<OwnedFd>) -> io::Result<Pid> {
-    let [stdin, stdout, stderr] = <[OwnedFd; 3]>::try_from(stdio).map_err(|_| Errno::MFILE)?;
-    // Neither `pre_exec` nor `env_clear`: either would turn the cheap `posix_spawn` into a `fork`.
-    let child = Command::new(&*spawn.program)
-        .args(spawn.args.iter())
-        .envs(spawn.env.iter().map(|(name, value)| (name, value)))
-        .current_dir(&spawn.cwd)
-        .process_group(0)
-        .stdin(stdin)
-        .stdout(stdout)
-        .stderr(stderr)
-        .spawn()?;
-    Ok(Pid::from_child(&child))
 }
 
 fn explain(spawn: &Spawn, error: &io::Error) -> String {

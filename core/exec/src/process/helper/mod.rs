@@ -5,6 +5,7 @@
 
 mod family;
 mod group;
+mod launch;
 mod lock;
 mod session;
 
