@@ -7,13 +7,13 @@ use hookwright_tests::{Db, Server, Value, json};
 use crate::{load::Load, median, report, side_by_side};
 
 /// A hundred old events of each rare kind lie under the rest, so a filter that scans has far to go.
-fn filled(count: u64) -> (Server, Value) {
-    let server = Server::start(Db::Sqlite);
+fn filled(db: Db, count: u64) -> (Server, Value) {
+    let server = Server::start(db);
     let script = |text| json!({"type": "runScript", "script": text});
     let hook = |name: &str, kind, then| json!({"name": name, "when": {"type": kind}, "then": then, "mode": "async"});
     server.hook(hook("rare", "custom.rare", script("throw 'no'")));
     server.hook(json!({"name": "guard", "when": {"type": "custom.denied"}, "then": {"type": "deny"}}));
-    let mut bulk = hook("bulk", "custom.bulk", script(""));
+    let mut bulk = hook("bulk", "custom.bulk", script("return"));
     bulk["debounce"] = "1h".into();
     server.hook(bulk);
     let mut oldest = Value::Null;
@@ -33,8 +33,16 @@ fn filled(count: u64) -> (Server, Value) {
     (server, oldest)
 }
 
-pub fn at_a_million() {
-    let (small, large) = (filled(10_000), filled(1_000_000));
+pub fn on_sqlite() {
+    at_a_million("11", Db::Sqlite);
+}
+
+pub fn on_postgres() {
+    at_a_million("11 on Postgres", Db::Postgres);
+}
+
+fn at_a_million(row: &str, db: Db) {
+    let (small, large) = (filled(db, 10_000), filled(db, 1_000_000));
     let time = |(server, oldest): &(Server, Value), path: &str| {
         let path = path.replace("ID", oldest["id"].as_str().unwrap());
         let times = (0..40).map(|_| {
@@ -54,7 +62,7 @@ pub fn at_a_million() {
     let ((ours, beside), path) = timed.max_by(|(a, _), (b, _)| (a.0 / a.1).total_cmp(&(b.0 / b.1))).unwrap();
     let (ratio, shown) = (ours / beside, |seconds: f64| format!("{:.2} ms", seconds * 1e3));
     report(
-        &format!("11 (worst: {path})"),
+        &format!("{row} (worst: {path})"),
         &shown(ours),
         &shown(beside),
         &format!("{ratio:.2}x"),
