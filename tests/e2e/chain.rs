@@ -163,6 +163,30 @@ fn a_second_look_gets_no_time_past_the_chains_deadline() {
 }
 
 #[test]
+fn a_script_does_not_round_the_ids_that_it_hands_back() {
+    let server = Server::start(Db::Sqlite);
+    let ids = json!([9_007_199_254_740_993_u64, 9_007_199_254_740_992_u64, u64::MAX]);
+    for (name, script) in [
+        ("merge", "event.data.order.seen = 1; return {patch: event.data}"),
+        ("replace", "return [{op: 'replace', path: '/order', value: {...event.data.order, seen: 1}}]"),
+    ] {
+        let kind = format!("custom.{name}");
+        server.hook(json!({"name": name, "when": {"type": kind}, "then": {"type": "runScript", "script": script}}));
+        assert_eq!(
+            server.emit(&kind, json!({"order": {"ids": ids}}))["data"],
+            json!({"order": {"ids": ids, "seen": 1}})
+        );
+    }
+}
+
+#[test]
+fn a_template_keeps_the_senders_order_of_keys() {
+    let server = Server::start(Db::Sqlite);
+    server.hook(deny_hook("order", "got {{ event.data }}"));
+    assert_eq!(server.emit("custom.order", json!({"z": 1, "a": 2}))["reason"], r#"got {"z":1,"a":2}"#);
+}
+
+#[test]
 fn what_a_script_prints_is_kept() {
     let server = Server::start(Db::Sqlite);
     let then = json!({"type": "runScript", "script": "console.log('saw', event.data)"});

@@ -194,3 +194,17 @@ fn output_and_errors_keep_their_order() {
     server.wait_run(&id, "succeeded");
     assert_eq!(server.output(&id), (1..=50).map(|n| format!("out {n}\nerror {n}\n")).collect::<String>());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_the_server_was_left_does_not_reach_a_command() {
+    let marker = std::fs::File::open(repository("LICENSE-MIT")).unwrap();
+    rustix::io::fcntl_setfd(&marker, rustix::io::FdFlags::empty()).unwrap();
+    let server = Server::start(Db::Sqlite);
+    drop(marker);
+    shell_hook(&server, "list", "ls -l /proc/self/fd", json!({}));
+    let run = fire(&server, "list", json!({}));
+    server.wait_run(&run, "succeeded");
+    let listing = server.output(&run);
+    assert!(listing.contains("pipe:") && !listing.contains("LICENSE"), "{listing}");
+}

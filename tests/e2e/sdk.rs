@@ -156,8 +156,11 @@ fn a_typescript_block_needs_no_build() {
     let code = "import codebolt from '@codebolt/codeboltjs';
         type Call = { params: { n: number } };
         codebolt.onActionBlockInvocation(({ params }: Call) => ({ twice: params.n * 2 }));";
-    let server = Server::start(Db::Sqlite);
-    upload(&server, "typed", "index.ts", code, json!({}));
+    let server = Server::build(Db::Sqlite)
+        .file("package.json", r#"{"type": "commonjs"}"#)
+        .file(".hookwright/actionblocks/a/actionblock.yaml", "name: typed\nentryPoint: index.ts")
+        .file(".hookwright/actionblocks/a/index.ts", code)
+        .start();
     assert_eq!(result_of(&server, "typed", json!({"n": 21})), json!({"twice": 42}));
 }
 

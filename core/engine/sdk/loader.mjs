@@ -21,13 +21,16 @@ function resolve(specifier, context, next) {
 
 /** A block's own file may use `import`, whatever the project around it says in its package.json. */
 function load(url, context, next) {
-  const own = url.startsWith('file:') && url.endsWith('.js') && !url.includes('/node_modules/');
-  return next(url, own && context.format !== 'module' && isModule(url) ? { ...context, format: 'module' } : context);
+  const own = url.startsWith('file:') && /\.[jt]s$/.test(url) && !url.includes('/node_modules/');
+  if (!own) return next(url, context);
+  const [source, typed] = [readFileSync(new URL(url), 'utf8'), url.endsWith('.ts')];
+  const isModule = typed ? /^\s*(import|export)\b(?!\s*\()/m.test(source) : hasModuleSyntax(source);
+  return next(url, isModule ? { ...context, format: typed ? 'module-typescript' : 'module' } : context);
 }
 
-function isModule(url) {
+function hasModuleSyntax(source) {
   try {
-    compileFunction(readFileSync(new URL(url), 'utf8'));
+    compileFunction(source);
     return false;
   } catch (error) {
     return /import|export|await/.test(error.message);

@@ -11,7 +11,7 @@ use hookwright_model::{
     Error, Event,
     hook::Action,
     matching::Compiled,
-    patch::{BadReply, Reply},
+    patch::{BadReply, Reply, restore_digits},
 };
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -152,7 +152,9 @@ pub async fn perform(call: &Call<'_>, attempt: &Attempt, action: &Action) -> Res
 async fn answer(call: &Call<'_>, action: &Action, dry_run: bool) -> Result<Reply, BadReply> {
     match action {
         Action::RunScript(action) => {
-            script::run(&action.script, call.event_json(), call.time_left()).await.into_reply()
+            let mut reply = script::run(&action.script, call.event_json(), call.time_left()).await.into_reply()?;
+            reply.patch.iter_mut().for_each(|patch| restore_digits(patch, &call.event.data));
+            Ok(reply)
         }
         Action::Native(_) => Ok(crate::agents::protect(call)),
         // Boxed, so that the many events that need none of this carry a small future.

@@ -61,7 +61,7 @@ pub async fn make(engine: Engine, mut claim: Claim) {
     };
     let result = result.map(|result| masked(result, &attempt.output));
     if ending == Ending::Failed {
-        tracing::warn!(run = row.run.id, hook = row.run.hook, "a run failed: {}", error.as_deref().unwrap_or_default());
+        tracing::warn!(run = row.run.id, hook = row.run.hook, error = error.as_deref(), "a run failed");
     }
     let (output, tail) = attempt.output.close();
     let origin = work.ok().map(|work| (work.event.depth, work.event.root));

@@ -63,6 +63,12 @@ fn detach() -> io::Result<()> {
     unsafe {
         libc::prctl(libc::PR_SET_THP_DISABLE, 0, 0, 0, 0)
     };
+    // Whatever started the server may have left it open files, such as a lock, that are none of a hook's business.
+    #[cfg(target_os = "linux")]
+    // SAFETY: this only marks descriptors, and closes none.
+    unsafe {
+        libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC)
+    };
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGTERM] {
         // SAFETY: the handler does nothing. Unlike `SIG_IGN`, children do not inherit it.
         unsafe { libc::signal(signal, carry_on as *const () as libc::sighandler_t) };
