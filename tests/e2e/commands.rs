@@ -208,3 +208,19 @@ fn a_file_that_the_server_was_left_does_not_reach_a_command() {
     let listing = server.output(&run);
     assert!(listing.contains("pipe:") && !listing.contains("LICENSE"), "{listing}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_that_cannot_start_leaves_no_zombie() {
+    let children = |pid: &str| {
+        let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect::<String>()
+    };
+    let server = Server::start(Db::Sqlite);
+    shell_hook(&server, "gone", "", json!({"then": {"type": "runCommand", "command": "./missing", "args": []}}));
+    for _ in 0..3 {
+        server.wait_run(&fire(&server, "gone", json!({})), "failed");
+    }
+    let helper = children(&server.pid().to_string());
+    assert_eq!(children(helper.trim()), "");
+}

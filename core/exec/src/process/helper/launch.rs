@@ -42,6 +42,11 @@ mod direct {
         sync::LazyLock,
     };
 
+    use rustix::{
+        io::retry_on_intr,
+        process::{WaitOptions, waitpid},
+    };
+
     use super::*;
 
     struct Plan {
@@ -76,8 +81,10 @@ mod direct {
         // outlive its use of them.
         let pid = unsafe { libc::clone(child, stack.as_mut_ptr_range().end.cast(), flags, (&raw mut plan).cast()) };
         let pid = Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?;
-        // A child that failed is reaped like an orphan.
-        plan.error.map_or(Ok(pid), Err)
+        let Some(error) = plan.error else { return Ok(pid) };
+        // The reaper sleeps while no child is listed. If it is awake, it may get there first.
+        let _ = retry_on_intr(|| waitpid(Some(pid), WaitOptions::empty()));
+        Err(error)
     }
 
     /// It shares the helper's memory, so it neither allocates nor locks.
