@@ -22,7 +22,7 @@ function resolve(specifier, context, next) {
 /** A block's own file may use `import`, whatever the project around it says in its package.json. */
 function load(url, context, next) {
   const own = url.startsWith('file:') && /\.[jt]s$/.test(url) && !url.includes('/node_modules/');
-  if (!own) return next(url, context);
+  if (!own || context.format?.startsWith('module')) return next(url, context);
   const [source, typed] = [readFileSync(new URL(url), 'utf8'), url.endsWith('.ts')];
   const isModule = typed ? /^\s*(import|export)\b(?!\s*\()/m.test(source) : hasModuleSyntax(source);
   return next(url, isModule ? { ...context, format: typed ? 'module-typescript' : 'module' } : context);

@@ -12,7 +12,7 @@ use crate::{
 /// What the holder of the write lock remembers between transactions.
 #[derive(Default)]
 pub(crate) struct WriteState {
-    /// Known only on SQLite, where nobody else writes, and only after a commit.
+    /// Known only after a commit, and used only on SQLite, where nobody else writes.
     position: Option<i64>,
     /// Waiting runs by hook, as of the last commit here that changed them.
     pub waiting: HashMap<String, i64>,
@@ -114,7 +114,7 @@ impl Tx {
         }
         let Self { db, mut state, store, position, runs, .. } = self;
         db.commit().await?;
-        state.position = (!store.is_postgres()).then_some(position);
+        state.position = Some(position);
         state.waiting.extend(waiting);
         store.0.held.lock().apply(runs);
         store.0.head.send_modify(|head| *head = position.max(*head));
